@@ -1,0 +1,36 @@
+"""What a checker tells a proposer about a draft that it did not accept."""
+
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+Kind = Literal[
+    "syntax",  # the draft does not parse
+    "forbidden",  # it uses syntax or an axiom that is not allowed
+    "failed",  # a step does not go through; see the goals or the counterexample
+    "rejected",  # the kernel refused the finished term
+    "undecided",  # the solver gave up
+    "timeout",
+    "memory",
+]
+
+
+class Hypothesis(BaseModel, frozen=True, defer_build=True):
+    name: str
+    statement: str
+
+
+class OpenGoal(BaseModel, frozen=True, defer_build=True):
+    hypotheses: tuple[Hypothesis, ...] = ()
+    target: str
+
+
+class Feedback(BaseModel, frozen=True, defer_build=True):
+    """`line` and `column` count from 1 within the draft."""
+
+    kind: Kind
+    message: str
+    line: int | None = None
+    column: int | None = None
+    goals: tuple[OpenGoal, ...] = ()
+    counterexample: dict[str, JsonValue] | None = None

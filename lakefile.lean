@@ -1,0 +1,10 @@
+import Lake
+open Lake DSL
+
+package proofmint where
+  srcDir := "lean"
+  leanOptions := #[⟨`autoImplicit, false⟩, ⟨`warningAsError, true⟩]
+
+/-- The specification, and the theorems about it. -/
+@[default_target] lean_lib Proofmint where
+  globs := #[.andSubmodules `Proofmint]

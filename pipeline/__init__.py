@@ -1,0 +1,1 @@
+"""The loop, the mint, and the commands and reports around them."""

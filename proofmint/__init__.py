@@ -1,0 +1,1 @@
+"""Proofmint: only a machine-checked result may mint a verified value."""

@@ -1,0 +1,1 @@
+"""Untrusted drafting. Nothing here decides anything: a checker judges every draft."""

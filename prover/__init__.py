@@ -1,0 +1,1 @@
+"""Obligations as Lean statements, and the confined processes that check their proofs."""

@@ -1,0 +1,1 @@
+"""Obligations as Z3 problems: proofs, counterexamples and witnesses."""
