@@ -1,1 +1,2 @@
 import Proofmint.Spec
+import Proofmint.Facts

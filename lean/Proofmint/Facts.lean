@@ -1,0 +1,244 @@
+import Proofmint.Spec
+import Proofmint.Theorems.Allocate
+import Proofmint.Theorems.Filters
+import Proofmint.Theorems.Months
+import Proofmint.Theorems.Roots
+import Proofmint.Theorems.Rounding
+/-!
+The facts that a proof may cite about each operator, as conditions of the claim language.
+`claims/facts.py` states the same list for Z3, and a test holds the two together.
+-/
+namespace Proofmint.Fact
+
+/-- Reads the condition in the goal as a proposition. -/
+local macro "as_proposition" : tactic => `(tactic|
+  simp only [implies_iff, Bool.and_eq_true, Bool.or_eq_true, Bool.not_eq_true', decide_eq_true_eq, decide_eq_decide,
+    beq_iff_eq, beq_eq_false_iff_ne, and_assoc, and_imp])
+
+theorem same (a : Rat) : (a == a) = true := beq_self_eq_true a
+
+theorem same_truth (a : Bool) : (a == a) = true := beq_self_eq_true a
+
+theorem congruence (f : Rat → Rat) (a b : Rat) : (a == b ==> f a == f b) = true := by
+  as_proposition
+  exact congrArg f
+
+theorem congruence_truth (f : Rat → Bool) (a b : Rat) : (a == b ==> f a == f b) = true := by
+  as_proposition
+  exact congrArg f
+
+theorem branch (c : Bool) (a b : Rat) : ((c ==> (bif c then a else b) == a) && (c || (bif c then a else b) == b)) = true := by
+  cases c <;> simp [implies]
+
+theorem minimum (a b : Rat) : (min a b ≤ a && min a b ≤ b && (min a b == a || min a b == b)) = true := by
+  as_proposition
+  grind only [Rat.min_def]
+
+theorem maximum (a b : Rat) : (a ≤ max a b && b ≤ max a b && (max a b == a || max a b == b)) = true := by
+  as_proposition
+  grind only [Rat.max_def]
+
+theorem quotient (a b : Rat) : (b == 0 || a / b * b == a) = true := by
+  as_proposition
+  exact (Decidable.em (b = 0)).imp_right Rat.div_mul_cancel
+
+theorem quotient_sign (a b : Rat) :
+    ((0 < b ==> (0 < a / b) == (0 < a : Bool) && (a / b < 0) == (a < 0 : Bool)) &&
+     (b < 0 ==> (0 < a / b) == (a < 0 : Bool) && (a / b < 0) == (0 < a : Bool))) = true := by
+  as_proposition
+  exact ⟨div_sign_of_pos a, div_sign_of_neg a⟩
+
+theorem floor (x : Rat) : (toWhole .floor x ≤ x && x < toWhole .floor x + 1) = true := by
+  as_proposition
+  exact ⟨floor_le x, lt_floor_add_one x⟩
+
+theorem ceiling (x : Rat) : (x ≤ toWhole .ceiling x && toWhole .ceiling x - 1 < x) = true := by
+  as_proposition
+  exact ceiling_bounds x
+
+theorem up (x : Rat) :
+    let r := toWhole .up x
+    (r - 1 < x && x < r + 1 && (x < 0 || x ≤ r) && (0 < x || r ≤ x)) = true := by
+  as_proposition
+  exact up_bounds x
+
+theorem down (x : Rat) :
+    let r := toWhole .down x
+    (r - 1 < x && x < r + 1 && (x < 0 || r ≤ x) && (0 < x || x ≤ r)) = true := by
+  as_proposition
+  exact down_bounds x
+
+theorem halfUp (x : Rat) :
+    let r := toWhole .halfUp x
+    (r - 0.5 ≤ x && x ≤ r + 0.5 && (x < 0 || x < r + 0.5) && (0 < x || r - 0.5 < x)) = true := by
+  as_proposition
+  exact halfUp_bounds x
+
+theorem halfDown (x : Rat) :
+    let r := toWhole .halfDown x
+    (r - 0.5 ≤ x && x ≤ r + 0.5 && (x < 0 || r - 0.5 < x) && (0 < x || x < r + 0.5)) = true := by
+  as_proposition
+  exact halfDown_bounds x
+
+theorem halfEven (x : Rat) :
+    let r := toWhole .halfEven x
+    (r - 0.5 ≤ x && x ≤ r + 0.5 && ((r - 0.5 < x && x < r + 0.5) || isWhole (r / 2))) = true := by
+  as_proposition
+  exact halfEven_bounds x
+
+theorem rounding_keeps_order (mode : Mode) (x y : Rat) :
+    ((x ≤ y ==> toWhole mode x ≤ toWhole mode y) && (y ≤ x ==> toWhole mode y ≤ toWhole mode x)) = true := by
+  as_proposition
+  exact ⟨toWhole_monotone mode, toWhole_monotone mode⟩
+
+theorem rational_root (x : Rat) (coefficients : List Rat) :
+    (coefficients.foldl (fun soFar c => soFar && isWhole c) true && monic x coefficients == 0 ==> isWhole x) = true := by
+  as_proposition
+  exact fun whole => isWhole_of_monic_eq_zero (foldl_and_iff.1 whole).2
+
+theorem power_sign (x n : Rat) : ((0 < x ==> 0 < power x n) && (0 ≤ x ==> 0 ≤ power x n) && (x == 0 || !(power x n == 0))) = true := by
+  as_proposition
+  exact ⟨(power_pos · n), (power_nonneg · n), (Decidable.em (x = 0)).imp_right (power_ne_zero · n)⟩
+
+theorem power_zero (x n : Rat) : (n == 0 ==> power x n == 1) = true := by
+  as_proposition
+  exact fun zero => zero ▸ Proofmint.power_zero x
+
+theorem power_step (x m n : Rat) : (isWhole m && n == m + 1 && (0 ≤ m || !(x == 0)) ==> power x n == power x m * x) = true := by
+  as_proposition
+  exact fun whole next defined => next ▸ power_add_one whole defined
+
+theorem power_negative (x n : Rat) : (isWhole n && !(x == 0) ==> power x n * power x (-n) == 1) = true := by
+  as_proposition
+  exact fun whole nonzero => power_mul_power_neg nonzero whole
+
+theorem power_size (x n : Rat) :
+    (isWhole n && 0 ≤ x && 0 ≤ n ==>
+      (1 ≤ x ==> 1 ≤ power x n) && (x ≤ 1 ==> power x n ≤ 1) &&
+      (1 ≤ n ==> (1 ≤ x ==> x ≤ power x n) && (x ≤ 1 ==> power x n ≤ x))) = true := by
+  as_proposition
+  exact fun whole nonneg periods => ⟨one_le_power whole periods, power_le_one whole periods nonneg,
+    fun some => ⟨le_power whole some, power_le whole some nonneg⟩⟩
+
+theorem power_bernoulli (x n : Rat) :
+    (isWhole n && 0 ≤ x && 0 ≤ n ==> n * (x - 1) + 1 ≤ power x n && power x n * (1 - n * (x - 1)) ≤ 1) = true := by
+  as_proposition
+  exact fun whole nonneg periods =>
+    ⟨simple_le_compound whole periods nonneg, compound_mul_discount_le_one whole periods nonneg⟩
+
+theorem power_order_in_base (x y n : Rat) :
+    (isWhole n && 0 ≤ n && 0 ≤ x && x ≤ y ==> power x n ≤ power y n && (0 < n && x < y ==> power x n < power y n)) = true := by
+  as_proposition
+  exact fun whole periods nonneg le =>
+    ⟨power_monotone whole periods nonneg le, fun some => power_strictly_monotone whole some nonneg⟩
+
+theorem power_order_in_exponent (x m n : Rat) :
+    (isWhole m && isWhole n && 0 < x && m < n ==>
+      (1 ≤ x ==> power x m * x ≤ power x n) && (x ≤ 1 ==> power x n ≤ power x m * x)) = true := by
+  as_proposition
+  exact fun wholeM wholeN positive => power_of_more_periods positive wholeM wholeN
+
+theorem power_of_sum (x m n : Rat) : (isWhole m && isWhole n && !(x == 0) ==> power x (m + n) == power x m * power x n) = true := by
+  as_proposition
+  exact fun wholeM wholeN nonzero => power_add nonzero wholeM wholeN
+
+theorem root (x n : Rat) :
+    let r := rootFloor x n
+    (isWhole r && 0 ≤ r && (0 ≤ x && isWhole n && 1 ≤ n ==> power r n ≤ x && x < power (r + 1) n)) = true := by
+  as_proposition
+  exact ⟨isWhole_rootFloor x n, rootFloor_nonneg x n, rootFloor_brackets⟩
+
+theorem month_of (d : Rat) : (isWhole (monthOf d) && monthStart (monthOf d) ≤ d && d < monthStart (monthOf d + 1)) = true := by
+  as_proposition
+  exact ⟨isWhole_monthOf d, monthOf_brackets d⟩
+
+theorem month_start (m : Rat) : isWhole (monthStart m) = true := isWhole_monthStart m
+
+theorem months_apart (m n : Rat) :
+    (isWhole m && isWhole n && m ≤ n ==> (n - m) * 28 ≤ monthStart n - monthStart m && monthStart n - monthStart m ≤ (n - m) * 31) = true := by
+  as_proposition
+  exact Proofmint.months_apart
+
+theorem months_on_average (m : Rat) :
+    (isWhole m ==> m * 146097 / 4800 - 370 ≤ monthStart m && monthStart m ≤ m * 146097 / 4800 - 362) = true := by
+  as_proposition
+  exact Proofmint.months_on_average
+
+theorem loop_start (n start : Rat) (next : Rat → Rat → Rat) : (n ≤ 0 ==> iterate n start next == start) = true := by
+  as_proposition
+  exact (iterate_of_nonpos · start next)
+
+theorem loop_start_truth (n : Rat) (start : Bool) (next : Bool → Rat → Bool) : (n ≤ 0 ==> iterate n start next == start) = true := by
+  as_proposition
+  exact (iterate_of_nonpos · start next)
+
+theorem loop_step (m n start : Rat) (next : Rat → Rat → Rat) :
+    (isWhole m && 0 ≤ m && n == m + 1 ==> iterate n start next == next (iterate m start next) m) = true := by
+  as_proposition
+  exact fun whole nonneg more => more ▸ iterate_add_one whole nonneg start next
+
+theorem loop_step_truth (m n : Rat) (start : Bool) (next : Bool → Rat → Bool) :
+    (isWhole m && 0 ≤ m && n == m + 1 ==> iterate n start next == next (iterate m start next) m) = true := by
+  as_proposition
+  exact fun whole nonneg more => more ▸ iterate_add_one whole nonneg start next
+
+theorem all_at (n : Rat) (holds : Rat → Bool) (i : Rat) : (allBelow n holds && isPlace i n ==> holds i) = true := by
+  as_proposition
+  exact fun all => allBelow_iff.1 all i
+
+theorem all_or_failing (n : Rat) (holds : Rat → Bool) :
+    (allBelow n holds || (isPlace (firstFailing n holds) n && !holds (firstFailing n holds))) = true := by
+  as_proposition
+  exact (Decidable.em _).imp_right firstFailing_fails
+
+theorem count (n : Rat) (keep : Rat → Bool) :
+    (isWhole (countBelow n keep) && 0 ≤ countBelow n keep && (n < 0 || countBelow n keep ≤ n)) = true := by
+  as_proposition
+  exact ⟨isWhole_count n keep, (count_bounds n keep).1, (Decidable.em _).imp_right fun h => count_le (Rat.not_lt.1 h) keep⟩
+
+theorem kept_place (n : Rat) (keep : Rat → Bool) (k : Rat) :
+    (isPlace k (countBelow n keep) ==> isPlace (nthPlace n keep k) n && keep (nthPlace n keep k)) = true := by
+  as_proposition
+  exact nthPlace_is_kept
+
+theorem loop_over_kept (n : Rat) (keep : Rat → Bool) (start : Rat) (next : Rat → Rat → Rat) :
+    (iterate (countBelow n keep) start (fun soFar k => next soFar (nthPlace n keep k)) ==
+      iterate n start fun soFar i => bif keep i then next soFar i else soFar) = true :=
+  beq_iff_eq.2 (iterate_filter n keep start next)
+
+theorem all_of_kept (n : Rat) (keep holds : Rat → Bool) :
+    (allBelow (countBelow n keep) (fun k => holds (nthPlace n keep k)) == allBelow n fun i => keep i ==> holds i) = true :=
+  beq_iff_eq.2 (all_filter n keep holds)
+
+theorem shares_add_up (n : Rat) (weight : Rat → Rat) (total step : Rat) :
+    (canAllocate n weight total step ==> sumBelow n (share n weight total step) == total) = true := by
+  as_proposition
+  exact Proofmint.shares_add_up
+
+theorem share_near_quota (n : Rat) (weight : Rat → Rat) (total step i : Rat) :
+    let s := share n weight total step i
+    let quota := total * weight i / sumBelow n weight
+    (canAllocate n weight total step && isPlace i n ==> isWhole (s / step) && quota - step < s && s < quota + step) = true := by
+  as_proposition
+  exact fun can _ => ⟨share_is_multiple can i, Proofmint.share_near_quota can i⟩
+
+theorem shares_follow_weights (n : Rat) (weight : Rat → Rat) (total step i j : Rat) :
+    (canAllocate n weight total step && isPlace i n && isPlace j n && 0 ≤ total && (weight j < weight i || (weight i == weight j && i ≤ j)) ==>
+      share n weight total step j ≤ share n weight total step i) = true := by
+  as_proposition
+  exact fun can _ _ => Proofmint.shares_follow_weights can
+
+theorem shares_mirror (n : Rat) (weight : Rat → Rat) (total other step i : Rat) :
+    (canAllocate n weight total step && isPlace i n && other == -total ==> share n weight other step i == -share n weight total step i) = true := by
+  as_proposition
+  exact fun can _ opposite => opposite ▸ share_mirror can i
+
+/-- Induction: what holds before the first item, and survives each item, holds after any number of them. -/
+theorem by_induction (n : Rat) (invariant : Rat → Bool) (base : invariant 0 = true)
+    (step : ∀ k, (isPlace k n && invariant k ==> invariant (k + 1)) = true) (k : Rat) :
+    (isWhole k && 0 ≤ k && k ≤ n ==> invariant k) = true := by
+  revert step
+  as_proposition
+  exact fun step => place_induction (invariant ·) base step
+
+end Proofmint.Fact
