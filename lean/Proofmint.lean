@@ -1,2 +1,6 @@
 import Proofmint.Spec
 import Proofmint.Facts
+import Proofmint.Theorems.Dates
+import Proofmint.Theorems.RoundedRoots
+import Proofmint.Theorems.Series
+import Proofmint.Theorems.Tables

@@ -37,6 +37,12 @@ theorem one_power (whole : isWhole n) (nonneg : 0 ≤ n) : power 1 n = 1 :=
   whole_induction (power 1 · = 1) (power_zero 1)
     (fun k whole nonneg soFar => by rw [power_add_one whole (.inl nonneg), Rat.mul_one, soFar]) whole nonneg
 
+theorem power_mul (whole : isWhole n) (nonneg : 0 ≤ n) (x y : Rat) : power (x * y) n = power x n * power y n := by
+  refine whole_induction (fun k => power (x * y) k = power x k * power y k) ?_ (fun k whole nonneg soFar => ?_) whole nonneg
+  · simp only [power_zero, Rat.mul_one]
+  · simp only [power_add_one whole (.inl nonneg), soFar]
+    grind only
+
 /-- A higher rate never compounds to less. -/
 theorem power_monotone (whole : isWhole n) (periods : 0 ≤ n) (nonneg : 0 ≤ x) (le : x ≤ y) :
     power x n ≤ power y n := by
