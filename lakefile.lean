@@ -8,3 +8,7 @@ package proofmint where
 /-- The specification, and the theorems about it. -/
 @[default_target] lean_lib Proofmint where
   globs := #[.andSubmodules `Proofmint]
+
+/-- The untrusted elaborator and the verifier. Lean interprets them, so they need no C compiler. -/
+@[default_target] lean_lib Checker where
+  globs := #[.submodules `Checker]

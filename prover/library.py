@@ -1,0 +1,236 @@
+"""Compile the Lean sources that ship with the package into the cache, one module at a time.
+
+`modules/<key>` holds one compiled module, keyed by its source, its imports' keys and the toolchain.
+`libraries/<key>` links a matching set of them into the tree that Lean imports from.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+import zlib
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
+
+import proofmint
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.prover import cache, limits
+
+if TYPE_CHECKING:
+    from proofmint.prover.toolchain import Toolchain
+
+SOURCES = Path(proofmint.__file__).parent / "lean"
+ROOTS = ("Proofmint", "Checker.Elaborator", "Checker.Verifier")
+
+_IMPORT = re.compile(r"^(?:public |meta )*import (?:all )?([\w.]+)", re.MULTILINE)
+_OPTIONS = ("-DautoImplicit=false",)
+_MANIFEST = "manifest.json"
+_HEADER = "".join(f"import {name}\n" for name in ("Std", *ROOTS))
+_SNAPSHOT = "imports.snapshot"
+
+Role = Literal["elaborator", "verifier"]
+
+
+@dataclass(frozen=True)
+class _Module:
+    name: str
+    source: bytes
+    imports: tuple[str, ...]
+    key: str
+
+    @property
+    def path(self) -> Path:
+        return Path(*self.name.split("."))
+
+    @property
+    def entry(self) -> Path:
+        return cache.root() / "build" / "modules" / self.key
+
+
+def find(toolchain: Toolchain) -> Path | None:
+    """The compiled library, if it is up to date and undamaged."""
+    folder = _folder(_read_modules(toolchain))
+    return folder if _intact(folder) else None
+
+
+def ensure(toolchain: Toolchain) -> Path:
+    """The compiled library. Compiles whatever is missing, out of date or damaged."""
+    modules = _read_modules(toolchain)
+    folder = _folder(modules)
+    if not _intact(folder):
+        with cache.locked(cache.root() / "build"):
+            if not _intact(folder):
+                with cache.staged(folder) as staging:
+                    _build(toolchain, modules, staging)
+                    _write_launchers(toolchain, staging, folder)
+                    _write_manifest(staging)
+                _remove_unused()
+    with suppress(OSError):  # a read-only cache is fine once it is complete
+        os.utime(folder)
+    return folder
+
+
+def launch_arguments(folder: Path, role: Role) -> list[str]:
+    """What to give `lean` so that it serves requests. The imports it loads are those that proofs see."""
+    snapshot = [f"--incr-load={folder / _SNAPSHOT}"] if (folder / _SNAPSHOT).exists() else []
+    return [*snapshot, str(folder / f"{role}.lean")]
+
+
+def _digest(*parts: str | bytes) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def _read_modules(toolchain: Toolchain) -> dict[str, _Module]:
+    modules: dict[str, _Module] = {}
+
+    def read(name: str) -> _Module:
+        if name not in modules:
+            path = SOURCES.joinpath(*name.split(".")).with_suffix(".lean")
+            try:
+                source = path.read_bytes()
+            except OSError as error:
+                raise CheckerUnavailable(f"Cannot read {path}: {error.strerror}. Reinstall proofmint.") from error
+            imports = tuple(
+                each for each in _IMPORT.findall(source.decode()) if each.startswith(("Proofmint", "Checker"))
+            )
+            key = _digest(toolchain.identity, *_OPTIONS, name, source, *(read(each).key for each in imports))
+            modules[name] = _Module(name, source, imports, key)
+        return modules[name]
+
+    for root in ROOTS:
+        read(root)
+    return modules
+
+
+def _folder(modules: dict[str, _Module]) -> Path:
+    key = _digest(str(cache.root()), _HEADER, *(modules[root].key for root in ROOTS))  # a snapshot cannot be moved
+    return cache.root() / "build" / "libraries" / key
+
+
+def _contents(folder: Path) -> dict[str, int]:
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != _MANIFEST)
+    return {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(limits.MEGABYTE):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _write_manifest(folder: Path) -> None:
+    (folder / _MANIFEST).write_text(json.dumps(_contents(folder)))
+
+
+def _intact(folder: Path) -> bool:
+    """Lean maps a compiled file into memory without checking it, so we check it for damage."""
+    try:
+        return bool(json.loads((folder / _MANIFEST).read_bytes()) == _contents(folder))
+    except (OSError, ValueError):
+        return False
+
+
+def _build(toolchain: Toolchain, modules: dict[str, _Module], library: Path) -> None:
+    missing = {name: module for name, module in modules.items() if not _intact(module.entry)}
+    for name in modules.keys() - missing.keys():
+        _link(modules[name], library)
+    if not missing:
+        return
+    order = TopologicalSorter({name: missing.keys() & module.imports for name, module in missing.items()})
+    order.prepare()
+    running: dict[Future[None], _Module] = {}
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, limits.COMPILE_PROCESSES))
+    title = f"Compiling Proofmint's Lean library ({len(missing)} of {len(modules)} modules, first use only)"
+    try:
+        with cache.progress(title, len(missing)) as advance:
+            while order.is_active():
+                for name in order.get_ready():
+                    running[pool.submit(_compile, toolchain, missing[name], library)] = missing[name]
+                for finished in wait(running, return_when=FIRST_COMPLETED).done:
+                    finished.result()
+                    module = running.pop(finished)
+                    _link(module, library)
+                    order.done(module.name)
+                    advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _compile(toolchain: Toolchain, module: _Module, library: Path) -> None:
+    with cache.staged(module.entry) as staging:
+        # A copy, so that what is compiled is what was hashed even if the file is edited meanwhile.
+        source = module.path.with_suffix(".lean")
+        (staging / source).parent.mkdir(parents=True, exist_ok=True)
+        (staging / source).write_bytes(module.source)
+        _run_lean(toolchain, ["-o", str(source.with_suffix(".olean")), str(source)], staging, library)
+        (staging / source).unlink()
+        _write_manifest(staging)
+
+
+def _write_launchers(toolchain: Toolchain, staging: Path, folder: Path) -> None:
+    for role in get_args(Role):
+        (staging / f"{role}.lean").write_text(f"{_HEADER}#serve_{role}\n")
+    # Loading the state that importing leaves is three times as fast as importing. Lean calls this
+    # experimental, so it is used only with the build that it is tested on.
+    if toolchain.pinned:
+        (staging / "imports.lean").write_text(_HEADER)
+        with cache.progress("Preparing Lean's quick start", 1) as advance:
+            _run_lean(toolchain, [f"--incr-header-save={_SNAPSHOT}", "imports.lean"], staging, staging)
+            advance(1)
+        index = staging / f"{_SNAPSHOT}.deps"
+        modules = json.loads(index.read_bytes())
+        for files in modules:
+            for kind, path in files.items():
+                if Path(path).is_relative_to(staging):
+                    files[kind] = str(folder / Path(path).relative_to(staging))
+        index.write_text(json.dumps(modules, ensure_ascii=False), encoding="utf-8")
+
+
+def _run_lean(toolchain: Toolchain, arguments: list[str], directory: Path, library: Path) -> None:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("LEAN_")}
+    try:
+        result = subprocess.run(
+            [str(toolchain.lean), *_OPTIONS, *arguments],
+            cwd=directory,
+            env=environment | {"LEAN_PATH": str(library)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=limits.COMPILE_SECONDS,
+        )
+        if result.returncode == 0:
+            return
+        fault = (result.stdout + result.stderr).decode(errors="replace").strip() or f"exit status {result.returncode}"
+    except (OSError, subprocess.TimeoutExpired) as error:
+        fault = str(error)
+    raise CheckerUnavailable(
+        f"Lean {toolchain.version} could not compile {arguments[-1]}:\n{fault[: limits.MESSAGE_CHARACTERS]}\n"
+        f"Check that {cache.root()} has room, then run `verify doctor`."
+    )
+
+
+def _link(module: _Module, library: Path) -> None:
+    (library / module.path).parent.mkdir(parents=True, exist_ok=True)
+    for compiled in (module.entry / module.path).parent.glob(f"{module.path.name}.*"):
+        target = library / compiled.relative_to(module.entry)
+        try:
+            target.hardlink_to(compiled)
+        except OSError:  # not every file system has hard links
+            shutil.copyfile(compiled, target)
+    os.utime(module.entry)
+
+
+def _remove_unused() -> None:
+    for entry in (cache.root() / "build").glob("*/*"):
+        if time.time() - entry.stat().st_mtime > limits.UNUSED_BUILD_SECONDS:
+            shutil.rmtree(entry, ignore_errors=True)

@@ -1,0 +1,120 @@
+"""One of the two checker programs: launched in the sandbox, kept warm, replaced when it dies."""
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.errors import CheckerUnavailable, OutOfTime, ProofmintError
+from proofmint.prover import library, limits, sandbox
+from proofmint.prover.toolchain import Toolchain
+from proofmint.prover.worker import Reply, Worker, WorkerDied
+
+_SIGNS_OF_EXHAUSTION = ("out of memory", "bad_alloc", "cannot allocate", "stack overflow", "deep recursion")
+_GREETING = {"task": "read", "statement": {"proposition": "True", "prelude": "", "from_user": True}}
+
+
+class OutOfMemory(ProofmintError):
+    pass
+
+
+class Crashed(CheckerUnavailable):
+    def __init__(self, role: str, last_words: str) -> None:
+        super().__init__(f"Lean's {role} stopped: {last_words}\nRun `verify doctor`.")
+        self.role = role
+        self.last_words = last_words
+
+
+class Program:
+    """Launches at once. One thread may use it at a time, but any may close it."""
+
+    def __init__(self, role: library.Role, toolchain: Toolchain, folder: Path) -> None:
+        self._role = role
+        self._command, self._environment = _launcher(role, toolchain, folder)
+        self._replacing = threading.Lock()
+        self._closed = False
+        self._greeting: str | None = None  # the id of the first request, until it is answered
+        self._launch()
+
+    @property
+    def pid(self) -> int:
+        return self._worker.pid
+
+    def wait_ready(self) -> None:
+        """Not bound by a claim's deadline, or short deadlines would keep killing a program that is starting."""
+        if not self._worker.alive:
+            self._replace()
+        if self._greeting is None:
+            return
+        try:
+            self._worker.receive(self._greeting, Deadline.after(limits.WORKER_START_SECONDS))
+        except (OutOfTime, WorkerDied) as error:
+            fault = str(error) or f"no answer in {limits.WORKER_START_SECONDS:.0f} s"
+            raise CheckerUnavailable(f"Lean's {self._role} did not start: {fault}\nRun `verify doctor`.") from error
+        self._greeting = None
+
+    def ask(
+        self, request: Mapping[str, object], deadline: Deadline, meanwhile: Callable[[], None] = lambda: None
+    ) -> Reply:
+        """Raises OutOfTime, OutOfMemory or Crashed, and then a fresh process is already starting."""
+        try:
+            return self._ask_once(request, deadline, meanwhile)
+        except Crashed as crash:
+            if crash.role != self._role:
+                raise
+            return self._ask_once(request, deadline, meanwhile)  # it may have been killed from outside
+
+    def close(self) -> None:
+        with self._replacing:
+            self._closed = True
+            self._worker.stop()
+
+    def _ask_once(self, request: Mapping[str, object], deadline: Deadline, meanwhile: Callable[[], None]) -> Reply:
+        self.wait_ready()
+        deadline.check()
+        request_id = self._worker.send(request)
+        try:
+            meanwhile()
+            return self._worker.receive(request_id, deadline)
+        except WorkerDied as death:
+            self._replace()
+            if any(sign in str(death).lower() for sign in _SIGNS_OF_EXHAUSTION):
+                raise OutOfMemory from death
+            raise Crashed(self._role, str(death)) from death
+        except BaseException:
+            self._replace()  # it may still be busy with this request
+            raise
+
+    def _replace(self) -> None:
+        with self._replacing:
+            if self._closed:
+                raise CheckerUnavailable("Lean was closed during a check. Run the check again.")
+            self._worker.stop()
+            self._launch()
+
+    def _launch(self) -> None:
+        try:
+            self._worker = Worker(self._command, self._environment)
+        except WorkerDied as error:
+            raise CheckerUnavailable(f"Lean's {self._role} did not start: {error}\nRun `verify doctor`.") from error
+        self._greeting = self._worker.send(_GREETING)
+
+
+def _launcher(role: library.Role, toolchain: Toolchain, folder: Path) -> tuple[list[str], dict[str, str]]:
+    stack_kilobytes = limits.WORKER_STACK_BYTES // 1024
+    command = [str(toolchain.lean), "-j1", f"-s{stack_kilobytes}", *library.launch_arguments(folder, role)]
+    environment = {
+        "LEAN_PATH": str(folder),
+        "LEAN_STACK_SIZE_KB": str(stack_kilobytes),
+        "LEAN_NUM_THREADS": "1",
+        "MALLOC_ARENA_MAX": "2",
+    }
+    memory = limits.WORKER_ADDRESS_SPACE_BYTES
+    readable = [toolchain.lean, toolchain.prefix / "lib", folder]
+    confined = sandbox.confine(command, readable=readable, memory_bytes=memory, environment=environment)
+    if confined is not None:
+        return confined, {}
+    if "SYSTEMROOT" in os.environ:  # Windows starts no program without it
+        environment["SYSTEMROOT"] = os.environ["SYSTEMROOT"]
+    return sandbox.limit_memory(command, memory), environment

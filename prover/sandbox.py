@@ -1,0 +1,115 @@
+"""Confine a program: no network, no home, nothing writable, an empty environment, bounded memory."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.prover import install, limits
+
+# What the dynamic loader needs, wherever the distribution keeps it.
+_SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store")
+
+
+def confine(
+    command: Sequence[str],
+    *,
+    readable: Iterable[Path],
+    memory_bytes: int,
+    environment: Mapping[str, str] | None = None,
+) -> list[str] | None:
+    """`command` inside bubblewrap, or None if no working one is at hand. Downloads nothing.
+
+    The program sees the system's shared libraries and `readable`, which must cover the program itself.
+    It is killed when the *thread* that started it ends.
+    """
+    bubblewrap = find()
+    if bubblewrap is None:
+        return None
+    return limit_memory(_wrap(bubblewrap, command, readable, environment or {}), memory_bytes)
+
+
+def limit_memory(command: Sequence[str], memory_bytes: int) -> list[str]:
+    """`command` with its address space bounded and no core dump, where the system enforces that."""
+    if sys.platform != "linux":
+        return list(command)
+    import resource
+
+    ceiling = resource.getrlimit(resource.RLIMIT_AS)[1]
+    if ceiling != resource.RLIM_INFINITY:
+        memory_bytes = min(memory_bytes, ceiling)
+    # A shell, because `preexec_fn` can deadlock in a process with threads.
+    return ["/bin/sh", "-c", f'ulimit -c 0 && ulimit -v {memory_bytes // 1024} && exec "$@"', "sh", *command]
+
+
+def find() -> Path | None:
+    """A bubblewrap that works here. Raises if PROOFMINT_BWRAP names one that does not."""
+    chosen = os.environ.get("PROOFMINT_BWRAP")
+    if chosen == "none":
+        return None
+    if not chosen:
+        return next((path for path in _candidates() if _fault(path) is None), None)
+    path = Path(shutil.which(chosen) or chosen).expanduser().absolute()
+    if fault := _fault(path):
+        raise CheckerUnavailable(
+            f"PROOFMINT_BWRAP names {path}, which does not work: {fault}. "
+            "Unset it, or set it to a working bubblewrap or to `none`."
+        )
+    return path
+
+
+def ensure() -> Path | None:
+    """Like `find`, but first fetches bubblewrap if the system has no working one."""
+    if find() is None and can_be_fetched():
+        install.install(install.BUBBLEWRAP)
+    return find()
+
+
+def can_be_fetched() -> bool:
+    return install.supported() and not os.environ.get("PROOFMINT_BWRAP") and not install.BUBBLEWRAP.executable.exists()
+
+
+def why_missing() -> str:
+    if os.environ.get("PROOFMINT_BWRAP") == "none":
+        return "PROOFMINT_BWRAP is `none`"
+    faults = [f"{path} does not work here ({_fault(path)})" for path in _candidates()]
+    return faults[0] if faults else "bubblewrap is not installed"
+
+
+def _candidates() -> list[Path]:
+    system = shutil.which("bwrap")
+    paths = [*([Path(system)] if system else []), install.BUBBLEWRAP.executable]
+    return [path for path in paths if path.exists()]
+
+
+@lru_cache
+def _fault(bubblewrap: Path) -> str | None:
+    """Being installed is not enough: containers and security modules often forbid user namespaces."""
+    trial = _wrap(bubblewrap, ["/bin/sh", "-c", ":"], [Path("/bin/sh")], {})
+    try:
+        result = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.PROBE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    if result.returncode == 0:
+        return None
+    return result.stderr.decode(errors="replace").strip() or f"exit status {result.returncode}"
+
+
+def _wrap(
+    bubblewrap: Path, command: Sequence[str], readable: Iterable[Path], environment: Mapping[str, str]
+) -> list[str]:
+    wrapped = [str(bubblewrap), "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    wrapped += ["--clearenv", "--proc", "/proc", "--remount-ro", "/proc"]
+    for name, value in environment.items():
+        wrapped += ["--setenv", name, value]
+    for device in ("/dev/null", "/dev/urandom"):
+        wrapped += ["--dev-bind", device, device]
+    for library in _SYSTEM_LIBRARIES:
+        wrapped += ["--ro-bind-try", library, library]
+    for path in readable:
+        wrapped += ["--ro-bind", str(path), str(path)]
+    return [*wrapped, "--remount-ro", "/", "--chdir", "/", "--", *command]

@@ -1,0 +1,138 @@
+"""Find a Lean toolchain: the user's own, the pinned one in the cache, or elan's."""
+
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.prover import install, library, limits, sandbox
+
+_VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)")
+_ELAN_STEP = f"`elan toolchain install leanprover/lean4:v{install.LEAN_VERSION}`"
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    prefix: Path
+    version: str
+    build: str  # tells apart two builds of one version, whose compiled files do not mix
+
+    @property
+    def lean(self) -> Path:
+        return _lean_in(self.prefix)
+
+    @property
+    def pinned(self) -> bool:
+        return self.prefix == install.LEAN.prefix
+
+    @property
+    def identity(self) -> str:
+        return f"{self.version} {self.build} {self.prefix}"
+
+
+def find() -> Toolchain | None:
+    """The toolchain to use, if it is there. Raises if PROOFMINT_LEAN names one that will not do."""
+    if chosen := os.environ.get("PROOFMINT_LEAN"):
+        path = Path(shutil.which(chosen) or chosen).expanduser().absolute()
+        return _inspect(
+            _lean_in(path) if path.is_dir() else path, "Point PROOFMINT_LEAN to a working one, or unset it."
+        )
+    if not install.supported():
+        return _from_elan()
+    if install.LEAN.executable.exists():
+        return Toolchain(install.LEAN.prefix, install.LEAN_VERSION, install.CHANNEL)
+    return None
+
+
+def ensure() -> Toolchain:
+    """Like `find`, but fetches the pinned toolchain if there is none."""
+    if find() is None and install.supported():
+        install.install(install.LEAN)
+    toolchain = find()
+    if toolchain is None:
+        raise CheckerUnavailable(_how_to_get_lean())
+    return toolchain
+
+
+def describe() -> list[tuple[str, bool, str]]:
+    """Each part of the Lean side, whether it is fine, and a detail or the next step. Downloads nothing."""
+    return [*_describe_lean(), _describe_sandbox()]
+
+
+def _describe_lean() -> list[tuple[str, bool, str]]:
+    try:
+        toolchain = find()
+        if toolchain is None:
+            return [("Lean", False, _how_to_get_lean())]
+        _inspect(toolchain.lean, f"Delete {toolchain.prefix} and run `verify setup`.")
+        folder = library.find(toolchain)
+    except CheckerUnavailable as error:
+        return [("Lean", False, str(error))]
+    return [
+        ("Lean", True, f"{toolchain.version} in {toolchain.prefix}"),
+        ("Lean library", folder is not None, str(folder or "Not compiled yet. Run `verify setup`.")),
+    ]
+
+
+def _describe_sandbox() -> tuple[str, bool, str]:
+    try:
+        bubblewrap = sandbox.find()
+    except CheckerUnavailable as error:
+        return ("sandbox", False, str(error))
+    if bubblewrap is not None:
+        return ("sandbox", True, str(bubblewrap))
+    step = "Run `verify setup`." if sandbox.can_be_fetched() else "A file's own Lean text needs --allow-unsandboxed."
+    return ("sandbox", False, f"{sandbox.why_missing()}. {step}")
+
+
+def _how_to_get_lean() -> str:
+    if install.supported():
+        return "Not installed yet; it is fetched on first need. Run `verify setup` to fetch it now."
+    return (
+        f"Lean is fetched automatically only on {install.PLATFORM}. Set PROOFMINT_LEAN to Lean "
+        f"{install.LEAN_VERSION} or newer, or install elan and run {_ELAN_STEP}."
+    )
+
+
+def _lean_in(prefix: Path) -> Path:
+    return prefix / "bin" / ("lean.exe" if os.name == "nt" else "lean")
+
+
+def _release(text: str) -> tuple[int, ...]:
+    match = _VERSION.search(text)
+    return tuple(map(int, match.groups())) if match else ()
+
+
+def _from_elan() -> Toolchain | None:
+    """The oldest toolchain that will do. elan's own `lean` is not run, as it might start a download."""
+    home = Path(os.environ.get("ELAN_HOME") or Path.home() / ".elan")
+    recent = [path for path in home.glob("toolchains/*") if _release(path.name) >= _release(install.LEAN_VERSION)]
+    if not recent:
+        return None
+    oldest = min(recent, key=lambda path: _release(path.name))
+    return _inspect(_lean_in(oldest), f"Remove it with elan, then run {_ELAN_STEP}.")
+
+
+def _inspect(lean: Path, next_step: str) -> Toolchain:
+    def ask(option: str) -> str:
+        try:
+            result = subprocess.run(
+                [lean, option], stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.PROBE_SECONDS
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise CheckerUnavailable(f"Cannot run Lean at {lean}: {error}. {next_step}") from error
+        if result.returncode != 0:
+            fault = result.stderr.decode(errors="replace").strip() or f"exit status {result.returncode}"
+            raise CheckerUnavailable(f"Lean at {lean} does not work: {fault}. {next_step}")
+        return result.stdout.decode(errors="replace").strip()
+
+    banner = ask("--version")
+    match = re.match(r"Lean \(version ([^,)]+)", banner)
+    if match is None:
+        raise CheckerUnavailable(f"{lean} is not Lean. {next_step}")
+    if _release(match[1]) < _release(install.LEAN_VERSION):
+        raise CheckerUnavailable(f"{lean} is Lean {match[1]}; {install.LEAN_VERSION} or newer is needed. {next_step}")
+    return Toolchain(Path(ask("--print-prefix")).resolve(), match[1], banner)
