@@ -18,7 +18,8 @@ private theorem rest_bounds (quota : Rat → Rat) (i : Rat) : 0 ≤ rest quota i
 private theorem sum_rest : sumBelow n (rest quota) = sumBelow n quota - sumBelow n fun i => floor (quota i) :=
   sum_sub _ _ _
 
-private theorem sum_apportion (whole : isWhole (sumBelow n quota)) : sumBelow n (apportion n quota) = sumBelow n quota := by
+private theorem sum_apportion (whole : isWhole (sumBelow n quota)) :
+    sumBelow n (apportion n quota) = sumBelow n quota := by
   have ⟨low, high⟩ := sum_bounds (n := n) fun i _ => rest_bounds quota i
   have wholeSpare : isWhole (sumBelow n (rest quota)) :=
     sum_rest ▸ isWhole_sub whole (isWhole_sum fun _ _ => isWhole_floor _)
@@ -65,7 +66,8 @@ theorem canAllocate_iff : canAllocate n weight total step ↔
 private noncomputable def quotas (n : Rat) (weight : Rat → Rat) (steps i : Rat) : Rat :=
   steps * weight i / sumBelow n weight
 
-private theorem sum_quotas (positive : 0 < sumBelow n weight) (steps : Rat) : sumBelow n (quotas n weight steps) = steps := by
+private theorem sum_quotas (positive : 0 < sumBelow n weight) (steps : Rat) :
+    sumBelow n (quotas n weight steps) = steps := by
   unfold quotas
   rw [sum_div, mul_sum, Rat.mul_div_cancel (Rat.ne_of_gt positive)]
 

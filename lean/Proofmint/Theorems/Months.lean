@@ -20,19 +20,32 @@ private theorem monthStart_intCast {month : Int} (years sinceMarch : Int) (split
     (low : 0 ≤ sinceMarch) (high : sinceMarch < 12) : monthStart month = firstDay years sinceMarch := by
   obtain rfl : sinceMarch = month - 2 - years * 12 := by omega
   obtain rfl : years = (month - 2) / 12 := by omega
-  simp (disch := decide) only [firstDay, Rat.intCast_add, Rat.intCast_sub, Rat.intCast_mul, intCast_ediv, Rat.intCast_ofNat]
+  simp (disch := decide) only [firstDay, Rat.intCast_add, Rat.intCast_sub, Rat.intCast_mul, intCast_ediv,
+    Rat.intCast_ofNat]
   rfl
 
 private theorem monthStart_eq (month : Int) : monthStart month = firstDay ((month - 2) / 12) ((month - 2) % 12) :=
   monthStart_intCast _ _ (by omega) (by omega) (by omega)
 
 private theorem february_length (year : Int) : firstDay year 0 - firstDay (year - 1) 11 = daysInMonth year 2 := by
-  have drop (n : Int) (_ : n = 4 ∨ n = 100 ∨ n = 400) : (year - 1) / n = year / n - if year % n = 0 then 1 else 0 := by
-    rcases ‹_› with rfl | rfl | rfl <;> omega
-  simp only [firstDay, daysInMonth, isLeapYear, decide_eq_true_eq, if_true,
-    drop 4 (by decide), drop 100 (by decide), drop 400 (by decide)]
-  generalize year / 4 = a, year / 100 = b, year / 400 = c
-  omega
+  have drop (n : Int) (positive : 0 < n) : (year - 1) / n = year / n - if year % n = 0 then 1 else 0 := by
+    have := Int.emod_add_mul_ediv year n
+    have := Int.emod_nonneg year (Int.ne_of_gt positive)
+    have := Int.emod_lt_of_pos year positive
+    rw [Int.ediv_eq_iff_of_pos positive, Int.sub_mul, Int.mul_comm (year / n)]
+    split <;> omega
+  have length (a b c p q r : Int) : year * 365 + a - b + c + (0 * 153 + 2) / 5 - 305 -
+      ((year - 1) * 365 + (a - p) - (b - q) + (c - r) + (11 * 153 + 2) / 5 - 305) = 28 + p - q + r := by omega
+  have century : year % 100 = 0 → year % 4 = 0 := by omega
+  have fourCenturies : year % 400 = 0 → year % 100 = 0 := by omega
+  rw [firstDay, firstDay, drop 4 (by decide), drop 100 (by decide), drop 400 (by decide), length, daysInMonth,
+    isLeapYear]
+  clear drop length
+  by_cases by400 : year % 400 = 0
+  · simp [by400, fourCenturies by400, century (fourCenturies by400)]
+  by_cases by100 : year % 100 = 0
+  · simp [by400, by100, century by100]
+  by_cases by4 : year % 4 = 0 <;> simp [by400, by100, by4]
 
 /-- Every month of every year has its Gregorian length, leap rule included. -/
 theorem month_length (year : Int) {month : Int} (low : 1 ≤ month) (high : month ≤ 12) :

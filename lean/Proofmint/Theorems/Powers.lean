@@ -38,7 +38,8 @@ theorem one_power (whole : isWhole n) (nonneg : 0 ≤ n) : power 1 n = 1 :=
     (fun k whole nonneg soFar => by rw [power_add_one whole (.inl nonneg), Rat.mul_one, soFar]) whole nonneg
 
 theorem power_mul (whole : isWhole n) (nonneg : 0 ≤ n) (x y : Rat) : power (x * y) n = power x n * power y n := by
-  refine whole_induction (fun k => power (x * y) k = power x k * power y k) ?_ (fun k whole nonneg soFar => ?_) whole nonneg
+  refine whole_induction (fun k => power (x * y) k = power x k * power y k) ?_
+    (fun k whole nonneg soFar => ?_) whole nonneg
   · simp only [power_zero, Rat.mul_one]
   · simp only [power_add_one whole (.inl nonneg), soFar]
     grind only

@@ -49,7 +49,8 @@ private theorem mul_den (x : Rat) : x * (x.den : Int) = x.num := by
 theorem isWhole_of_monic_eq_zero {coefficients : List Rat} (whole : ∀ c ∈ coefficients, isWhole c)
     (zero : monic x coefficients = 0) : isWhole x := by
   -- Each Horner step keeps a numerator that shares no factor with the denominator of `x`.
-  have ⟨top, bottom, fraction, coprime⟩ : ∃ top bottom : Int, monic x coefficients * bottom = top ∧ top.gcd x.den = 1 := by
+  have ⟨top, bottom, fraction, coprime⟩ :
+      ∃ top bottom : Int, monic x coefficients * bottom = top ∧ top.gcd x.den = 1 := by
     refine List.foldlRecOn (motive := fun value : Rat => ∃ top bottom : Int, value * bottom = top ∧ top.gcd x.den = 1)
       coefficients _ ⟨1, 1, Rat.one_mul _, Int.one_gcd⟩ fun value ⟨top, bottom, fraction, coprime⟩ c member => ?_
     obtain ⟨c, rfl⟩ := isWhole_iff.1 (whole c member)

@@ -17,7 +17,8 @@ private def standIn (x n : Rat) : Rat :=
 
 /-- Between a whole number and a tie, every mode rounds all values alike. -/
 private theorem toWhole_same_side (mode : Mode) {low : Rat} (whole : isWhole low) (nonneg : 0 ≤ low)
-    (side : low < x ∧ x < low + 0.5 ∧ low < y ∧ y < low + 0.5 ∨ low + 0.5 < x ∧ x < low + 1 ∧ low + 0.5 < y ∧ y < low + 1) :
+    (side : low < x ∧ x < low + 0.5 ∧ low < y ∧ y < low + 0.5 ∨
+      low + 0.5 < x ∧ x < low + 1 ∧ low + 0.5 < y ∧ y < low + 1) :
     toWhole mode x = toWhole mode y := by
   have floorX : floor x = low := floor_eq whole (by grind only) (by grind only)
   have floorY : floor y = low := floor_eq whole (by grind only) (by grind only)
@@ -42,7 +43,8 @@ private theorem standIn_rounds (mode : Mode) (whole : isWhole n) (degree : 1 ≤
   have up := @toWhole_monotone y (standIn x n) mode
   have down := @toWhole_monotone (standIn x n) y mode
   have value : standIn x n = rootFloor x n + if power (rootFloor x n) n = x then 0
-      else if x < power (rootFloor x n + 0.5) n then 0.25 else if x = power (rootFloor x n + 0.5) n then 0.5 else 0.75 := by
+      else if x < power (rootFloor x n + 0.5) n then 0.25
+      else if x = power (rootFloor x n + 0.5) n then 0.5 else 0.75 := by
     simp only [standIn, Bool.cond_eq_ite, beq_iff_eq, decide_eq_true_eq]
   generalize power (rootFloor x n + 0.5) n = tie, power (rootFloor x n + 1) n = next, power (rootFloor x n) n = least,
     power y n = raised at *

@@ -27,8 +27,8 @@ private theorem floor_spec (x : Rat) :
 
 /-- Replaces `toWhole` of a known mode by the tests that the mode makes on `x - floor x`. -/
 local macro "unfold_mode" : tactic => `(tactic|
-  simp only [toWhole_eq, Mode.goesAbove, ← floor_eq_intCast, Bool.or_eq_true, Bool.and_eq_true,
-    decide_eq_true_eq, beq_iff_eq])
+  simp only [toWhole_eq, Mode.goesAbove, Bool.or_eq_true, Bool.and_eq_true, decide_eq_true_eq, beq_iff_eq] <;>
+    try simp only [← floor_eq_intCast])
 
 theorem ceiling_bounds (x : Rat) : x ≤ toWhole .ceiling x ∧ toWhole .ceiling x - 1 < x := by
   have := floor_spec x
@@ -128,9 +128,17 @@ theorem toWhole_mirror (mode : Mode) (x : Rat) : toWhole mode.mirror (-x) = -toW
       exact negated
     omega
   have flips : mode.mirror.goesAbove (-x) ↔ ¬mode.goesAbove x := by
-    cases mode <;> simp only [Mode.mirror] <;> unfold_mode <;> grind only
-  rw [toWhole_eq, toWhole_eq]
-  grind only
+    -- What the tests of the modes say of `-x`; from these, each mode follows by logic alone.
+    have ⟨restX, restNegated⟩ : 0 < x - floor x ∧ 0 < -x - floor (-x) := by grind only
+    have sign : (0 < -x ↔ ¬0 < x) ∧ (-x < 0 ↔ 0 < x) ∧ (x < 0 ↔ ¬0 < x) := by grind only
+    have tie : -x - floor (-x) = 0.5 ↔ x - floor x = 0.5 := by grind only
+    have past : 0.5 < -x - floor (-x) ↔ ¬0.5 < x - floor x ∧ ¬x - floor x = 0.5 := by grind only
+    by_cases atTie : x - floor x = 0.5 <;> cases mode <;> simp only [Mode.mirror] <;> unfold_mode <;>
+      simp only [restX, restNegated, sign, tie, past, parity] <;> simp [atTie, Rat.lt_irrefl]
+  simp only [toWhole_eq, flips, negated, ite_not]
+  split
+  · rw [Rat.neg_add, Rat.sub_eq_add_neg]
+  · exact Rat.sub_add_cancel
 
 /-- A larger amount never rounds to a smaller one. -/
 theorem round_monotone (mode : Mode) (positive : 0 < step) (le : x ≤ y) :

@@ -33,7 +33,8 @@ private theorem raiseAbove_bounds (t : Rat) (le : x ≤ y) : 0 ≤ raiseAbove t 
   unfold raiseAbove
   grind only
 
-private theorem raiseAbove_shrinks {s t : Rat} (le : x ≤ y) (ascend : s ≤ t) : 0 ≤ raiseAbove s x y - raiseAbove t x y := by
+private theorem raiseAbove_shrinks {s t : Rat} (le : x ≤ y) (ascend : s ≤ t) :
+    0 ≤ raiseAbove s x y - raiseAbove t x y := by
   simp only [raiseAbove, Rat.max_def]
   grind only
 
@@ -86,7 +87,8 @@ private theorem exists_top_rate (rows : List (Rat × Rat)) : ∃ top, 0 ≤ top 
 theorem brackets_monotone (ascend : ThresholdsAscend rows) (rates : ∀ row ∈ rows, 0 ≤ row.2) (le : x ≤ y) :
     brackets x rows ≤ brackets y rows :=
   have ⟨_, nonneg, bound⟩ := exists_top_rate rows
-  (Rat.le_iff_sub_nonneg _ _).2 (brackets_rise ascend nonneg (fun row member => ⟨rates row member, bound row member⟩) le).1
+  (Rat.le_iff_sub_nonneg _ _).2
+    (brackets_rise ascend nonneg (fun row member => ⟨rates row member, bound row member⟩) le).1
 
 /-- A raise adds at most the top rate times the raise: the schedule has no cliff. -/
 theorem brackets_rise_le_top_rate (ascend : ThresholdsAscend rows) (top : 0 ≤ high)

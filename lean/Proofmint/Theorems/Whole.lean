@@ -55,12 +55,6 @@ theorem isWhole_sub (wholeA : isWhole a) (wholeB : isWhole b) : isWhole (a - b) 
 
 theorem isWhole_add_one (whole : isWhole a) : isWhole (a + 1) := isWhole_add whole isWhole_one
 
-theorem isWhole_abs (whole : isWhole a) : isWhole (abs a) := by
-  unfold abs
-  cases decide (a < 0)
-  · exact whole
-  · exact isWhole_neg whole
-
 /-- Different whole numbers are at least 1 apart. -/
 theorem add_one_le_of_lt (wholeA : isWhole a) (wholeB : isWhole b) (lt : a < b) : a + 1 ≤ b := by
   obtain ⟨m, rfl⟩ := isWhole_iff.1 wholeA
