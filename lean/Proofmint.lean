@@ -1,4 +1,5 @@
 import Proofmint.Spec
+import Proofmint.Certificate.Tactic
 import Proofmint.Facts
 import Proofmint.Theorems.Dates
 import Proofmint.Theorems.RoundedRoots

@@ -1,0 +1,29 @@
+"""A small solver for arithmetic that explains itself to the verified checker in lean/Proofmint/Certificate.
+
+Nothing here is trusted: a mistake can only produce a certificate that Lean rejects.
+"""
+
+from collections.abc import Sequence
+
+from proofmint.claims.certificate import ArithmeticCertificate
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.terms import Term
+from proofmint.proposer.arithmetic.clauses import Problem
+from proofmint.proposer.arithmetic.encoding import encode
+from proofmint.proposer.arithmetic.lowering import Lowering
+from proofmint.proposer.arithmetic.search import Search
+from proofmint.proposer.arithmetic.simplex import LostPrecision
+
+__all__ = ["refute"]
+
+
+def refute(conditions: Sequence[Term], deadline: Deadline) -> ArithmeticCertificate | None:
+    """Evidence that the conditions cannot all be true, or None if there is none to be found. May raise OutOfTime."""
+    deadline.check()
+    lowering = Lowering(conditions, deadline)
+    try:
+        search = Search(Problem(lowering.facts, deadline), deadline)
+        contradiction = search.run()
+        return None if contradiction is None else encode(contradiction, search.settled, search.atoms, lowering)
+    except (LostPrecision, RecursionError):  # only "and" and "or" nested hundreds deep exhaust the stack
+        return None
