@@ -5,7 +5,7 @@ what-ifs are gone by now; a date is its day number. Each operator means what its
 lean/Proofmint/Spec means. A loop's variable is a de Bruijn index: see `binding`.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from fractions import Fraction
@@ -17,7 +17,6 @@ from weakref import WeakValueDictionary
 class Scalar(Enum):
     NUMBER = auto()
     BOOL = auto()
-    TEXT = auto()
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class RecordSort:
 
 
 Sort = Scalar | ListSort | RecordSort
-NUMBER, BOOL, TEXT = Scalar.NUMBER, Scalar.BOOL, Scalar.TEXT
+NUMBER, BOOL = Scalar.NUMBER, Scalar.BOOL
 
 
 class Mode(StrEnum):
@@ -47,7 +46,8 @@ class Mode(StrEnum):
 class Op(Enum):
     """Each comment gives the arguments, then after a semicolon the term's `data`."""
 
-    CONST = auto()  # ; Fraction, bool or str
+    CONST = auto()  # ; Fraction or bool
+    TEXT = auto()  # ; str. Text has only equality, so a prover sees it as a number: see `text_code`
     VAR = auto()  # ; name
     BOUND = auto()  # ; index
     LAMBDA = auto()  # body; (name, sort)
@@ -92,7 +92,7 @@ class Op(Enum):
     LIST = auto()
     JOIN = auto()  # two lists
     RANGE = auto()
-    RECORD = auto()
+    RECORD = auto()  # the fields; their names
     LEN = auto()
     ITEM = auto()  # list, index
     FIELD = auto()  # record; name
@@ -102,7 +102,7 @@ class Op(Enum):
     SUM = auto()
     LEAST = auto()
     GREATEST = auto()
-    FOLD = auto()  # list, start, λ so_far λ item
+    FOLD = auto()  # list, start, λ so_far λ item, and hinted invariants of the same form
     SCAN = auto()  # as FOLD, keeping each value
     ALLOCATE = auto()  # total, weights, step
 
@@ -123,7 +123,7 @@ class Op(Enum):
 class Term:
     """Build one with `make`. Python's operators build terms too; `==` alone stays identity."""
 
-    __slots__ = ("__weakref__", "args", "data", "depth", "loose", "op", "sort")
+    __slots__ = ("__weakref__", "args", "data", "depth", "free", "loose", "op", "sort")
 
     def __init__(self, op: Op, args: tuple["Term", ...], data: Hashable, sort: Sort) -> None:
         self.op, self.args, self.sort = op, args, sort
@@ -131,6 +131,10 @@ class Term:
         self.depth: int = 1 + max([arg.depth for arg in args], default=0)
         reach = self.data + 1 if op is Op.BOUND else max([arg.loose for arg in args], default=0)
         self.loose: int = max(0, reach - 1) if op is Op.LAMBDA else reach  # enclosing binders that it reads
+        self.free: frozenset[str] = frozenset([self.data] if op is Op.VAR else [])  # names of its variables
+        for arg in args:
+            if not arg.free <= self.free:
+                self.free = self.free | arg.free if self.free else arg.free
 
     def __add__(self, other: "Operand") -> "Term":
         return make(Op.ADD, self, lift(other))
@@ -211,7 +215,12 @@ def truth(value: bool) -> Term:
 
 
 def text(value: str) -> Term:
-    return make(Op.CONST, data=value, sort=TEXT)
+    return make(Op.TEXT, data=value)
+
+
+def text_code(value: str) -> int:
+    """A different whole number for each text, so that users' text never reaches a prover."""
+    return int.from_bytes(b"\x01" + value.encode())
 
 
 def variable(name: str, sort: Sort = NUMBER) -> Term:
@@ -239,6 +248,34 @@ def floor(x: Term) -> Term:
 
 def is_whole(x: Term) -> Term:
     return make(Op.IS_WHOLE, x, sort=BOOL)
+
+
+def length(items: Term) -> Term:
+    return make(Op.LEN, items)
+
+
+def item(items: Term, index: Operand) -> Term:
+    assert isinstance(items.sort, ListSort)
+    return make(Op.ITEM, items, lift(index), sort=items.sort.item)
+
+
+def field(record: Term, name: str) -> Term:
+    assert isinstance(record.sort, RecordSort)
+    return make(Op.FIELD, record, data=name, sort=dict(record.sort.fields)[name])
+
+
+def list_of(items: Sequence[Term], sort: Sort) -> Term:
+    """A long list is a balanced join of short ones, so that a prover finds an item in few steps."""
+    if len(items) <= 8:
+        return make(Op.LIST, *items, sort=ListSort(sort))
+    cut = len(items) // 2
+    return make(Op.JOIN, list_of(items[:cut], sort), list_of(items[cut:], sort), sort=ListSort(sort))
+
+
+def bare(term: Term) -> Term:
+    while term.op is Op.NOTE:
+        term = term.args[0]
+    return term
 
 
 def all_of(conditions: Iterable[Term]) -> Term:

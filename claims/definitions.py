@@ -1,0 +1,134 @@
+"""A rule's names. Each definition is checked when first needed, and a function once per set of argument types."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from proofmint.claims import limits
+from proofmint.claims.binding import Definition, fresh
+from proofmint.claims.declarations import DomainReader, checked_name
+from proofmint.claims.document import Node, Scalar
+from proofmint.claims.expressions import Context, ExpressionChecker
+from proofmint.claims.forms import FormChecker
+from proofmint.claims.functions import BUILT_INS
+from proofmint.claims.notes import Note, Role, noted
+from proofmint.claims.rule import Input, Named
+from proofmint.claims.source import Mistake, Place
+from proofmint.claims.terms import Term, variable
+from proofmint.claims.typed import Typed, Unchecked, after, is_unknown
+from proofmint.claims.types import Choice, Plain, Type, sort_of
+from proofmint.claims.values import ValueReader
+
+
+@dataclass(frozen=True)
+class _Written:
+    place: Place
+    parameters: tuple[str, ...]
+    body: Node
+
+
+class Names:
+    def __init__(self, values: ValueReader) -> None:
+        self.values, self.mistakes = values, values.mistakes
+        self.expressions = ExpressionChecker(self, values.units, values.mistakes)
+        self.declared: list[Input] = []
+        self.inputs: dict[str, Typed] = {}
+        self._places: dict[str, Place] = {}
+        self._written: dict[str, _Written] = {}
+        self._checked: dict[tuple[str, tuple[Type, ...]], tuple[Definition, Type]] = {}
+        self._in_progress: dict[str, None] = {}
+        self._chain_lengths: dict[str, int] = {}
+
+    def names(self) -> list[str]:
+        return list(self._places)
+
+    def parameters(self, name: str) -> tuple[str, ...] | None:
+        return self._written[name].parameters if name in self._written else None
+
+    def check_unused(self, key: Scalar) -> str:
+        name = checked_name(key)
+        if first := self._places.get(name):
+            where = f"line {first.line}" + ("" if first.source is key.place.source else f" of {first.source.name}")
+            raise Mistake("schema", f"`{name}` is already defined on {where}; choose another name", key.place)
+        return name
+
+    def read_input(self, key: Scalar, node: Node) -> Input:
+        domain = DomainReader(self.values, for_inputs=True).read(node)
+        return Input(variable(self.check_unused(key), sort_of(domain.type)), domain)
+
+    def add_input(self, key: Scalar, node: Node) -> None:
+        declared = self.read_input(key, node)
+        self.declared.append(declared)
+        self.inputs[declared.name] = Typed(declared.term, declared.domain.type)
+        self._places[declared.name] = key.place
+
+    def add_definition(self, key: Scalar, body: Node) -> None:
+        header = re.fullmatch(r"([^()]*?)\s*\((.*)\)", key.text)
+        name = self.check_unused(replace(key, text=header[1]) if header else key)
+        listed = [word.strip() for word in header[2].split(",")] if header and header[2].strip() else []
+        self._places[name], self._written[name] = key.place, _Written(key.place, tuple(listed), body)
+        if len({checked_name(replace(key, text=word)) for word in listed}) < len(listed):
+            raise Mistake("schema", f"`{name}` has two parameters with the same name")
+        if listed and name in BUILT_INS:
+            raise Mistake("schema", f"`{name}` is a built-in function; choose another name")
+
+    def check_all(self) -> dict[str, Named]:
+        """Every definition, used or not. A function is checked as far as it can be with unknown arguments."""
+        found = {}
+        for name, written in self._written.items():
+            with self.mistakes.at(written.place):
+                definition, kind = self._instance(name, (Plain.UNKNOWN,) * len(written.parameters))
+                if not written.parameters:
+                    found[name] = Named(name, definition.call(*definition.variables), kind, written.place)
+        return found
+
+    def call(self, name: str, arguments: list[Typed], replaced: Mapping[Term, Term]) -> Typed:
+        if name in self._in_progress:
+            chain = list(self._in_progress)
+            circle = " → ".join([*chain[chain.index(name) :][:20], name])
+            raise Mistake("cycle", f"`{name}` depends on itself: {circle}; for a running value, use a `fold`")
+        if arguments:  # mistakes that any call would show belong to the function alone
+            self._instance(name, (Plain.UNKNOWN,) * len(arguments))
+        before = len(self.mistakes)
+        definition, kind = self._instance(name, tuple([argument.type for argument in arguments]))
+        if arguments and len(self.mistakes) > before:
+            code, message = self.mistakes.last()
+            raise Mistake(code, message if message.startswith("in this call") else f"in this call of `{name}`: {message}")
+        self._count_chain(name)
+        if is_unknown(kind):
+            raise Unchecked
+        given = [argument.term for argument in arguments]
+        inputs = [replaced.get(var, var) for var in definition.variables[len(given) :]]
+        return Typed(after(given, definition.call(*given, *inputs)), kind)
+
+    def _count_chain(self, name: str) -> None:
+        if caller := next(reversed(self._in_progress), None):
+            length = max(self._chain_lengths.get(caller, 1), self._chain_lengths.get(name, 1) + 1)
+            self._check_chain(length)
+            self._chain_lengths[caller] = length
+
+    @staticmethod
+    def _check_chain(length: int) -> None:
+        if length > limits.DEFINITION_DEPTH:
+            raise Mistake("limit", f"a chain of definitions may be at most {limits.DEFINITION_DEPTH:,} long; use a `fold`")
+
+    def _instance(self, name: str, kinds: tuple[Type, ...]) -> tuple[Definition, Type]:
+        if (name, kinds) in self._checked:
+            return self._checked[name, kinds]
+        self._check_chain(len(self._in_progress) + 1)
+        written = self._written[name]
+        local = {word: Typed(fresh(word, sort_of(k)), k) for word, k in zip(written.parameters, kinds, strict=True)}
+        self._in_progress[name] = None
+        try:
+            result = FormChecker(self.expressions, self.values, name).check(written.body, Context(local))
+        finally:
+            del self._in_progress[name]
+        kind = replace(result.type, is_literal=False) if isinstance(result.type, Choice) else result.type
+        body = noted(result.term, Note(Role.DEFINITION, name, kind, written.place))
+        read = sorted(body.free & self.inputs.keys(), key=self._order)
+        variables = [parameter.term for parameter in local.values()] + [self.inputs[word].term for word in read]
+        self._checked[name, kinds] = Definition(name, tuple(variables), body, len(local)), kind
+        return self._checked[name, kinds]
+
+    def _order(self, name: str) -> tuple[int, int, str]:
+        return self._places[name].line, self._places[name].column, name

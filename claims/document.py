@@ -1,0 +1,265 @@
+"""YAML or JSON as a tree with places, in which every scalar is the text that was typed."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import yaml
+
+from proofmint.claims import limits
+from proofmint.claims.source import Mistake, Mistakes, Place, Source, listing, quoted, suggestion
+
+
+@dataclass(frozen=True)
+class Scalar:
+    place: Place
+    text: str
+    style: str = ""  # the quote or block sign, if any
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text and not self.style
+
+    def place_of(self, offset: int) -> Place:
+        """Where a character of the text stands, found by pairing non-blank characters with the file's."""
+        lines, wanted = self.place.source.lines, "".join(self.text[:offset].split()) + self.text[offset:].lstrip()[:1]
+        line, column = self.place.line - 1, self.place.column - 1 + bool(self.style)
+        if self.style in ("|", ">"):
+            line, column = line + 1, 0
+        found = self.place
+        for character in wanted:
+            while line < len(lines) and (at := lines[line].find(character, column)) < 0:
+                line, column = line + 1, 0
+            if line >= len(lines):
+                return self.place
+            found, column = Place(self.place.source, line + 1, at + 1), at + 1
+        return found
+
+
+@dataclass(frozen=True)
+class Sequence:
+    place: Place
+    items: list["Node"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Mapping:
+    place: Place
+    entries: dict[str, tuple[Scalar, "Node"]] = field(default_factory=dict)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def __getitem__(self, key: str) -> "Node":
+        if key not in self.entries:
+            raise Mistake("schema", f"`{key}` is missing here", self.place)
+        return self.entries[key][1]
+
+    def get(self, key: str) -> "Node | None":
+        return self[key] if key in self else None
+
+    def section(self, key: str, wanted: str, mistakes: Mistakes) -> "Mapping":
+        """The mapping under an optional key; an empty one if it is absent or wrong."""
+        if key in self:
+            with mistakes.at(self.place):
+                return as_mapping(self[key], wanted)
+        return Mapping(self.place)
+
+    def allow_only(self, keys: Collection[str], mistakes: Mistakes) -> None:
+        for key, _ in self.entries.values():
+            if key.text not in keys:
+                mend = suggestion(key.text, keys) or f"; the keys here are {listing(keys)}"
+                mistakes.add("schema", f"unknown key {quoted(key.text)}{mend}", key.place)
+
+
+Node = Scalar | Sequence | Mapping
+
+
+def as_scalar(node: Node, wanted: str) -> Scalar:
+    if not isinstance(node, Scalar) or node.is_blank:
+        raise Mistake("schema", f"expected {wanted} here", node.place)
+    return node
+
+
+def as_mapping(node: Node, wanted: str) -> Mapping:
+    if isinstance(node, Scalar) and node.is_blank:
+        return Mapping(node.place)
+    if not isinstance(node, Mapping):
+        raise Mistake("schema", f"expected {wanted} here, written as `key: value`", node.place)
+    return node
+
+
+def one_or_many(node: Node | None) -> list[Node]:
+    if node is None or (isinstance(node, Scalar) and node.is_blank):
+        return []
+    return node.items if isinstance(node, Sequence) else [node]
+
+
+def one_of(node: Node, words: Collection[str]) -> str:
+    word = as_scalar(node, f"one of {listing(words)}").text
+    if word not in words:
+        raise Mistake("schema", f"{quoted(word)} is not one of {listing(words)}{suggestion(word, words)}", node.place)
+    return word
+
+
+def read_document(source: Source, mistakes: Mistakes) -> Node:
+    try:
+        return _Reader(source, mistakes).document()
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        line = min(mark.line + 1, len(source.text.rstrip().split("\n"))) if mark else 1
+        place = Place(source, line, mark.column + 1 if mark else 1)
+        mend = _mend(source.lines[line - 1])
+        raise Mistake("syntax", f"this is not valid YAML: {error.problem}{mend}", place) from None
+    except yaml.YAMLError:
+        stray = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", source.text)
+        before = source.text[: stray.start() if stray else 0].split("\n")
+        place = Place(source, len(before), len(before[-1]) + 1)
+        raise Mistake("syntax", "a control character stands here; remove it", place) from None
+
+
+def _mend(line: str) -> str:
+    if re.match(r" *\t", line):
+        return "; indent with spaces, not tabs"
+    if re.match(r"\s*[\u00a0\u2007\u202f]", line):
+        return "; this line is indented with no-break spaces, so type its indent again"
+    if re.search(r"""[:-] +("[^"]*"|\[[^]]*\]) *[^\s,}\]#]""", line):
+        return "; an expression that starts with a quote or a bracket needs single quotes around all of it"
+    if re.search(r"[{\[].*\w\[", line):
+        return "; inside { } or [ ], put an expression that has brackets in single quotes"
+    return "; check the indent, and put text that holds `: ` in quotes"
+
+
+class _Reader:
+    def __init__(self, source: Source, mistakes: Mistakes) -> None:
+        self.source, self.mistakes = source, mistakes
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        self.events: Iterator[Any] = yaml.parse(_with_json_pairs_joined(source.text), Loader=loader)
+        self.anchors: dict[str, tuple[Node, int]] = {}
+        self.size = 0
+
+    def document(self) -> Node:
+        documents = [self.node(next(self.events), 0) for e in self.events if isinstance(e, yaml.DocumentStartEvent)]
+        filled = [node for node in documents if not (isinstance(node, Scalar) and node.is_blank)]
+        if len(filled) > 1:
+            raise Mistake("syntax", "a file holds one document; remove the `---` above this", filled[1].place)
+        return filled[0] if filled else Mapping(Place(self.source))
+
+    def node(self, event: Any, depth: int) -> Node:
+        place = Place(self.source, event.start_mark.line + 1, event.start_mark.column + 1)
+        if depth > limits.YAML_DEPTH:
+            raise Mistake("limit", f"YAML may nest at most {limits.YAML_DEPTH} deep", place)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise Mistake("syntax", f"no finished anchor `&{event.anchor}` stands before this alias", place)
+            node, size = self.anchors[event.anchor]
+            self.grow(size, place)
+            return node
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            self.mistakes.add("syntax", "`!` starts a YAML tag, and tags are not read; write `not` to negate", place)
+        before = self.size
+        if isinstance(event, yaml.ScalarEvent):
+            self.grow(1 + len(event.value) // 32, place)
+            node = Scalar(place, event.value, event.style or "")
+        else:
+            self.grow(1, place)
+            node = self.collection(event, place, depth)
+        if event.anchor:
+            self.anchors[event.anchor] = node, self.size - before
+        return node
+
+    def grow(self, size: int, place: Place) -> None:
+        self.size += size
+        if self.size > limits.YAML_NODES:
+            message = f"a file may hold at most {limits.YAML_NODES:,} values, with every alias written out"
+            raise Mistake("limit", message, place)
+
+    def collection(self, start: Any, place: Place, depth: int) -> Node:
+        parts: list[Node] = []
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            parts.append(self.node(event, depth + 1))
+        is_mapping = isinstance(start, yaml.MappingStartEvent)
+        if start.flow_style:
+            parts = self.rejoined(parts, is_mapping)
+        if not is_mapping:
+            return Sequence(place, parts)
+        mapping = Mapping(place)
+        for key, value in zip(parts[::2], parts[1::2], strict=False):
+            if not isinstance(key, Scalar):
+                self.mistakes.add("schema", "a key must be plain text", key.place)
+            elif key.text in mapping:
+                first = mapping.entries[key.text][0].place.line
+                self.mistakes.add("schema", f"{quoted(key.text)} is already on line {first}; remove one", key.place)
+            else:
+                mapping.entries[key.text] = key, value
+        return mapping
+
+    def rejoined(self, parts: list[Node], is_mapping: bool) -> list[Node]:
+        """Report text that YAML split at a comma, and put it together so that no other mistake follows from it."""
+        joined: list[Node] = []
+        at = 0
+        while at < len(parts):
+            whole, used = _split_call(parts, at)
+            if whole is not None:
+                mend = f"YAML splits this at the comma; put it in single quotes: '{whole.text}'"
+                self.mistakes.add("syntax", mend, whole.place)
+                is_value = is_mapping and len(joined) % 2 == 1
+                used += is_value  # the last piece was read as a key, with a blank value after it
+            else:
+                whole, used = _split_number(parts, at, is_mapping)
+                if whole is not None:
+                    mend = "YAML splits this number at the comma; write 85000.50 or 85_000.50, with no comma"
+                    self.mistakes.add("bad-value", mend, whole.place)
+            joined.append(whole or parts[at])
+            at += used
+        return joined
+
+
+def _plain(parts: list[Node], at: int) -> Scalar | None:
+    part = parts[at] if at < len(parts) else None
+    return part if isinstance(part, Scalar) and not part.style else None
+
+
+def _split_call(parts: list[Node], start: int) -> tuple[Scalar | None, int]:
+    first = _plain(parts, start)
+    if first is None or first.text.count("(") <= first.text.count(")"):
+        return None, 1
+    text = first.text
+    for at in range(start + 1, min(len(parts), start + 200)):
+        piece = parts[at]
+        if not isinstance(piece, Scalar):
+            break
+        text += "" if piece.is_blank else f", {piece.style}{piece.text}{piece.style}"
+        if text.count("(") == text.count(")"):
+            return replace(first, text=text), at - start + 1
+    return None, 1
+
+
+def _split_number(parts: list[Node], start: int, is_mapping: bool) -> tuple[Scalar | None, int]:
+    """`{wages: 85,000.00}` has a key of digits with no value; `[1,000.00]` has an item with zeros in front."""
+    first, at = _plain(parts, start), start + 1
+    if first is None or not first.text[-1:].isdigit():
+        return None, 1
+    last = first
+    while (piece := _plain(parts, at)) and piece.place.column == last.place.column + len(last.text) + 1:
+        if is_mapping and piece.text[:1].isdigit() and (value := _plain(parts, at + 1)) and value.is_blank:
+            at += 2
+        elif not is_mapping and re.match(r"0\d\d\b", piece.text):
+            at += 1
+        else:
+            break
+        last = piece
+    return (None, 1) if last is first else (first, at - start)
+
+
+def _with_json_pairs_joined(text: str) -> str:
+    """JSON writes a rare character as two escapes, which YAML would refuse."""
+
+    def joined(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
+        return f"\\U{0x10000 + ((int(match[1], 16) & 0x3FF) << 10) + (int(match[2], 16) & 0x3FF):08x}"
+
+    pair = r"\\\\|\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})"
+    return re.sub(pair, joined, text) if text.lstrip().startswith("{") else text

@@ -1,0 +1,27 @@
+"""The stated limits on what users write. docs/language.md lists them."""
+
+import sys
+
+FILE_BYTES = 4 * 2**20
+USED_FILES = 200
+YAML_DEPTH = 64
+YAML_NODES = 500_000  # with every alias written out
+EXPRESSION_CHARACTERS = 100_000
+EXPRESSION_DEPTH = 2_000
+BRACKET_DEPTH = 100
+DEFINITION_DEPTH = 2_000  # definitions that need one another in a chain
+RULE_OPERATIONS = 500_000  # a function's count once for each combination of argument types
+WRITTEN_DIGITS = 1_000
+TEXT_CHARACTERS = 10_000
+PLACES = 100
+UNIT_EXPONENT = 100
+EXPONENT = 100_000
+VALUE_DIGITS = 300_000
+LIST_ITEMS = 100_000
+EVALUATION_STEPS = 2_000_000  # arithmetic on very long numbers counts as many steps
+PROVER_TERMS = 2_000_000  # the size of an obligation once its definitions and loops are written out
+
+
+def allow_deep_rules() -> None:
+    """Our passes recurse in pure Python, which costs no C stack; the limits above bound the depth."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 100_000))

@@ -1,0 +1,133 @@
+"""A claim file once it is read and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from functools import cached_property
+
+from proofmint.claims.evaluator import Evaluator, Value
+from proofmint.claims.source import Place, Source
+from proofmint.claims.terms import Term
+from proofmint.claims.types import Domain, Type
+
+
+class Level(StrEnum):
+    """The least checker that counts."""
+
+    Z3 = auto()
+    LEAN = auto()
+
+
+def strictest(*levels: Level | None) -> Level:
+    return Level.LEAN if Level.LEAN in levels else Level.Z3
+
+
+@dataclass(frozen=True)
+class Input:
+    term: Term
+    domain: Domain
+
+    @property
+    def name(self) -> str:
+        return str(self.term.data)
+
+
+@dataclass(frozen=True)
+class Named:
+    """A definition with no parameters, as a term over the inputs."""
+
+    name: str
+    term: Term
+    type: Type
+    place: Place
+
+
+@dataclass(frozen=True)
+class Condition:
+    term: Term
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True)
+class Rule:
+    inputs: tuple[Input, ...]
+    assumptions: tuple[Condition, ...]
+    definitions: Mapping[str, Named]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Values for some inputs."""
+
+    facts: Mapping[Input, Value]
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        return Evaluator({declared.term: value for declared, value in self.facts.items()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimBase:
+    name: str
+    place: Place
+    require: Level = Level.Z3
+    advisory: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Holds(ClaimBase):
+    condition: Condition
+    case: Case
+
+
+@dataclass(frozen=True)
+class Hints:
+    """A user's drafts, trusted no more than a model's."""
+
+    lemmas: tuple[Condition, ...] = ()
+    invariants: tuple[Condition, ...] = ()
+    proof: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Always(ClaimBase):
+    condition: Condition
+    variables: tuple[Input, ...] = ()
+    hints: Hints = Hints()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Possible(ClaimBase):
+    condition: Condition
+    variables: tuple[Input, ...] = ()
+    hints: Hints = Hints()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeanClaim(ClaimBase):
+    statement: str
+    statement_place: Place
+    proof: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SmtClaim(ClaimBase):
+    script: Source
+    expect: str
+
+
+Claim = Holds | Always | Possible | LeanClaim | SmtClaim
+
+
+@dataclass(frozen=True)
+class ClaimFile:
+    source: Source
+    title: str | None
+    citation: str | None
+    require: Level
+    rule: Rule
+    digest: str  # of the rule
+    given: Case
+    mint: tuple[Named, ...]
+    claims: tuple[Claim, ...]

@@ -1,0 +1,117 @@
+"""A user's text, places in it, and the mistakes found there."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+
+from proofmint.claims import limits
+from proofmint.claims.errors import Code, Diagnostic, InvalidInput, LimitReached, ProofmintError
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    text: str = field(repr=False)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+@dataclass(frozen=True)
+class Place:
+    source: Source
+    line: int = 1
+    column: int = 1
+
+
+class Mistake(ProofmintError):
+    """Raised where a mistake is seen. `Mistakes.at` gives it a place if it has none, and collects it."""
+
+    def __init__(self, code: Code, message: str, place: Place | None = None) -> None:
+        super().__init__(message)
+        self.code, self.message, self.place = code, message, place
+
+
+class Mistakes:
+    """Every mistake in a file, so that one run shows them all."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Place, str], Code] = {}
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def add(self, code: Code, message: str, place: Place) -> None:
+        self._found.setdefault((place, message), code)
+
+    def last(self) -> tuple[Code, str]:
+        (_, message), code = next(reversed(self._found.items()))
+        return code, message
+
+    @contextmanager
+    def at(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except Mistake as mistake:
+            self.add(mistake.code, mistake.message, mistake.place or place)
+        except LimitReached as limit:
+            self.add("limit", str(limit), place)
+
+    def raise_if_any(self) -> None:
+        if self._found:
+            found = [_diagnostic(code, message, place) for (place, message), code in self._found.items()]
+            raise InvalidInput(sorted(found, key=lambda d: (d.file, d.line, d.column)))
+
+
+def _diagnostic(code: Code, message: str, place: Place) -> Diagnostic:
+    lines = place.source.lines
+    line = lines[place.line - 1][:2000] if place.source.text and place.line <= len(lines) else None
+    return Diagnostic(
+        code=code, message=message, file=place.source.name, line=place.line, column=place.column, source_line=line
+    )
+
+
+def suggestion(written: str, known: Iterable[str]) -> str:
+    """The end of a message: "; did you mean …?", or nothing."""
+    by_lower = {name.lower(): name for name in reversed(list(known))}
+    close = get_close_matches(written.lower()[:100], by_lower, n=1, cutoff=0.65)
+    return f"; did you mean `{by_lower[close[0]]}`?" if close else ""
+
+
+def listing(names: Iterable[str]) -> str:
+    shown = list(names)
+    return ", ".join(shown[:20]) + (", …" if len(shown) > 20 else "")
+
+
+def quoted(written: str) -> str:
+    words = " ".join(written.split())
+    return f"`{words}`" if len(words) <= 80 else f"`{words[:77]}...`"
+
+
+def decode(name: str, content: bytes) -> Source:
+    """Text as editors save it: UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
+    nowhere = Place(Source(name, ""))
+    if len(content) > limits.FILE_BYTES:
+        raise Mistake("limit", f"a file may have at most {limits.FILE_BYTES // 2**20} MiB", nowhere)
+    try:
+        text = content.decode(_encoding(content))
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Mistake("syntax", "this is not a text file; save it as UTF-8", nowhere)
+    return Source(name, text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _encoding(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if 0 in content[:2]:
+        return "utf-16-be" if content[0] == 0 else "utf-16-le"
+    # Valid multi-byte UTF-8 beside stray bytes is a damaged file, and guessing would change its text.
+    return "cp1252" if not content.isascii() and content.decode(errors="ignore").isascii() else "utf-8"

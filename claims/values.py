@@ -1,0 +1,195 @@
+"""Values as users write and read them."""
+
+import re
+from fractions import Fraction
+
+from pydantic import JsonValue
+
+from proofmint.claims import arithmetic, limits
+from proofmint.claims.document import Mapping, Node, Scalar, Sequence
+from proofmint.claims.evaluator import Value
+from proofmint.claims.numerals import NUMERAL, read_numeral, write_number
+from proofmint.claims.source import Mistake, Mistakes, listing, quoted, suggestion
+from proofmint.claims.terms import Op, Term, list_of, make, number, text, truth
+from proofmint.claims.types import Choice, Domain, ListOf, Plain, Quantity, Record, Type, describe, sort_of
+from proofmint.claims.units import UNIT, UNITLESS, Unit, Units
+
+_AMOUNT = re.compile(rf"([-+]?)({NUMERAL})(?:\s*/\s*({NUMERAL}))?(?:\s*(%)|\s+({UNIT}))?")
+
+
+class ValueReader:
+    """Reads a value against its domain. It is never rounded to fit. None stands for a mistake, already noted."""
+
+    def __init__(self, units: Units, mistakes: Mistakes) -> None:
+        self.units, self.mistakes = units, mistakes
+
+    def read(self, node: Node, domain: Domain) -> Value | None:
+        with self.mistakes.at(node.place):
+            if domain.type is Plain.UNKNOWN:
+                return None
+            if isinstance(domain.type, ListOf):
+                return self._list(node, domain)
+            if isinstance(domain.type, Record):
+                return self._record(node, domain)
+            if not isinstance(node, Scalar):
+                raise Mistake("bad-value", f"expected {describe(domain.type)} here")
+            if node.is_blank:
+                raise Mistake("bad-value", "the value is missing; a blank is never zero or empty text")
+            value = self._scalar(node.text, domain.type)
+            if isinstance(value, Fraction):
+                _check_range(value, domain)
+            return value
+        return None
+
+    def _list(self, node: Node, domain: Domain) -> Value | None:
+        assert domain.item is not None
+        if not isinstance(node, Sequence):
+            raise Mistake("bad-value", "expected a list here, like [1, 2, 3]")
+        if len(node.items) > limits.LIST_ITEMS:
+            raise Mistake("limit", f"a list may have at most {limits.LIST_ITEMS:,} items")
+        if domain.least is not None and len(node.items) < domain.least:
+            raise Mistake("bad-value", f"the list has {len(node.items)} items, and its min_length is {domain.least}")
+        if domain.most is not None and len(node.items) > domain.most:
+            raise Mistake("bad-value", f"the list has {len(node.items)} items, and its max_length is {domain.most}")
+        items = tuple(value for item in node.items if (value := self.read(item, domain.item)) is not None)
+        return items if len(items) == len(node.items) else None
+
+    def _record(self, node: Node, domain: Domain) -> Value | None:
+        fields = dict(domain.fields)
+        if not isinstance(node, Mapping):
+            raise Mistake("bad-value", f"expected {describe(domain.type)} here")
+        node.allow_only(fields, self.mistakes)
+        if absent := [name for name in fields if name not in node]:
+            raise Mistake("missing-input", f"this record lacks {listing(absent)}")
+        record = {name: value for name in fields if (value := self.read(node[name], fields[name])) is not None}
+        return record if len(record) == len(fields) else None
+
+    def _scalar(self, written: str, kind: Type) -> Value:
+        if isinstance(kind, Quantity):
+            return self._amount(written.strip(), kind)
+        if kind is Plain.DATE:
+            return read_date(written.strip())
+        if kind is Plain.BOOL:
+            if written not in ("true", "false"):
+                raise Mistake("bad-value", f"{quoted(written)} is not a bool; write true or false")
+            return written == "true"
+        if isinstance(kind, Choice) and written not in kind.names:
+            mend = suggestion(written, kind.names)
+            raise Mistake("bad-value", f"{quoted(written)} is not one of {listing(kind.names)}{mend}")
+        return checked_text(written)
+
+    def _amount(self, written: str, kind: Quantity) -> Fraction:
+        match = _AMOUNT.fullmatch(written)
+        if not match:
+            raise Mistake("bad-value", f"{quoted(written)} is not a number; {_number_mend(written)}")
+        sign, above, below, percent, unit = match.groups()
+        if below and read_numeral(below) == 0:
+            raise Mistake("bad-value", f"{quoted(written)} divides by zero")
+        value = read_numeral(above) / read_numeral(below or "1") * (-1 if sign == "-" else 1)
+        if percent and kind.unit.dimension:
+            raise Mistake("bad-value", f"a percentage has no unit, and this is {describe(kind)}")
+        if percent:
+            return value / 100 / kind.unit.size
+        if not unit or kind.is_zero:
+            return value
+        written_in = self.units.read(unit)
+        if written_in.dimension != kind.unit.dimension:
+            raise Mistake("unit-mismatch", f"{quoted(written)} is in {written_in}, and this is {describe(kind)}")
+        return value * written_in.size / kind.unit.size
+
+
+def _number_mend(written: str) -> str:
+    if re.search(r"[0-9][,'’\s][0-9]", written):
+        return "write it with a decimal point and no thousands separator: 85000.50 or 85_000.50"
+    if re.search(r"[$€£¥]", written):
+        return "leave out the currency sign, or write its code after the number: 12.50 USD"
+    if re.search(r"[0-9][eE][-+]?[0-9]", written):
+        return "write out all its digits, as an exponent often means that some were lost"
+    if re.search(r"[−–(]|-$", written):
+        return "write a negative with a plain minus sign in front: -12.50"
+    return "write one like 1234.50, 1/3, 7.5% or 90 minute"
+
+
+def _check_range(value: Fraction, domain: Domain) -> None:
+    shown = show(value, domain.type)
+    if domain.step is not None and (value / domain.step).denominator != 1:
+        grid = "a whole number" if domain.step == 1 else f"a multiple of {write_number(domain.step)}"
+        raise Mistake("bad-value", f"{shown} is not {grid}, and it is never rounded to fit; correct it or its type")
+    if domain.least is not None and value < domain.least:
+        raise Mistake("bad-value", f"{shown} is below the minimum, {show(domain.least, domain.type)}")
+    if domain.most is not None and value > domain.most:
+        raise Mistake("bad-value", f"{shown} is above the maximum, {show(domain.most, domain.type)}")
+
+
+def read_date(written: str) -> Fraction:
+    if not re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", written):
+        raise Mistake("bad-value", f"{quoted(written)} is not a date; write year, month and day like 2025-01-31")
+    try:
+        return arithmetic.day_number(*map(int, written.split("-")))
+    except arithmetic.Failure:
+        raise Mistake("bad-value", f"there is no such date as {written}") from None
+
+
+def checked_text(written: str) -> str:
+    if len(written) > limits.TEXT_CHARACTERS:
+        raise Mistake("limit", f"text may have at most {limits.TEXT_CHARACTERS:,} characters")
+    return written
+
+
+def as_term(value: Value, kind: Type) -> Term:
+    if isinstance(value, tuple):
+        assert isinstance(kind, ListOf)
+        return list_of([as_term(item, kind.item) for item in value], sort_of(kind.item))
+    if isinstance(value, dict):
+        assert isinstance(kind, Record)
+        fields = [as_term(value[name], field) for name, field in kind.fields]
+        return make(Op.RECORD, *fields, data=tuple(name for name, _ in kind.fields), sort=sort_of(kind))
+    if isinstance(value, bool):
+        return truth(value)
+    if isinstance(value, str):
+        return text(value)
+    if kind is Plain.DATE:
+        day = arithmetic.calendar_day(value)
+        return make(Op.DATE, number(day.year), number(day.month), number(day.day))
+    return number(value)
+
+
+def as_json(value: Value, kind: Type) -> JsonValue:
+    """The form that `given` takes and programs read."""
+    if isinstance(value, tuple):
+        assert isinstance(kind, ListOf)
+        return [as_json(item, kind.item) for item in value]
+    if isinstance(value, dict):
+        assert isinstance(kind, Record)
+        return {name: as_json(value[name], field) for name, field in kind.fields}
+    if isinstance(value, bool | str):
+        return value
+    if kind is Plain.DATE:
+        return arithmetic.calendar_day(value).isoformat()
+    return write_number(value, unit_of(kind).places or 0)
+
+
+def unit_of(kind: Type) -> Unit:
+    if isinstance(kind, ListOf):
+        return unit_of(kind.item)
+    return kind.unit if isinstance(kind, Quantity) else UNITLESS
+
+
+def show(value: Value, kind: Type) -> str:
+    """For people: with its unit, and cut short where it is very long."""
+    if isinstance(value, tuple):
+        assert isinstance(kind, ListOf)
+        rest = f", … {len(value)} items" if len(value) > 12 else ""
+        return "[" + ", ".join(show(item, kind.item) for item in value[:12]) + rest + "]"
+    if isinstance(value, dict):
+        assert isinstance(kind, Record)
+        return "{" + ", ".join(f"{name}: {show(value[name], field)}" for name, field in kind.fields) + "}"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    written = str(as_json(value, kind))
+    if len(written) > 60:
+        written = write_number(Fraction(int(value * 10**12), 10**12), 12)
+        written = f"{written}…" if len(written) <= 80 else f"{written[:30]}… ({written.index('.'):,} digits)"
+    return f"{written} {unit_of(kind)}".rstrip()
