@@ -10,6 +10,7 @@ from proofmint.proposer.arithmetic.polynomials import Polynomial
 
 
 class Rule(Enum):
+    ONE = auto()
     LITERAL = auto()
     FOCUS = auto()  # the comparison in focus, which the checker admits only in the outermost sum
     SUM = auto()
@@ -73,6 +74,16 @@ def product(a: Deduction, b: Deduction) -> Deduction:
 def square(root: Polynomial) -> Deduction:
     root = polynomials.primitive(root)[1]
     return Deduction(Rule.SQUARE, polynomials.product(root, root), False, operand=root)
+
+
+def weakened(d: Deduction, denial: Deduction) -> Deduction | None:
+    """Shows `-denial.poly > 0`, if `d` says so or differs from that only by a smaller constant."""
+    monomial = max(denial.poly)
+    if d.poly.get(monomial, 0) * denial.poly[monomial] >= 0 or not cancel(d, denial, monomial).is_absurd:
+        return None
+    mine, theirs = abs(d.poly[monomial]), abs(denial.poly[monomial])
+    gap = -theirs * d.poly.get((), 0) - mine * denial.poly.get((), 0)
+    return weighted_sum([(theirs, d), (gap, Deduction(Rule.ONE, polynomials.ONE, True))]) if gap else d
 
 
 def tightened(d: Deduction) -> Deduction:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from proofmint.claims.certificate import ArithmeticCertificate
 from proofmint.claims.terms import BOOL, Op, Term, floor, walk
@@ -92,7 +92,7 @@ class _Encoder:
 
     def certificate(self, last: Clause) -> ArithmeticCertificate:
         goal = Clause(0, lambda: Refutation(Step.CITE, last.excluded, cited=last))
-        order: list[Clause | int] = list(_postorder(goal, self._premises))
+        order = list(_postorder(cast("Clause | int", goal), self._premises))
         uses = Counter(premise for item in order if isinstance(item, Clause) for premise in self._cited(item))
         lemmas: list[_Value] = []
         for item in order:
@@ -174,6 +174,8 @@ class _Encoder:
                 case Rule.LITERAL:
                     literal = self._literal(d.needs.bit_length() - 1)
                     value = self._make("b" if literal % 2 else "g", literal // 4)
+                case Rule.ONE:
+                    value = self._make("w")
                 case Rule.SUM:
                     value = self._sum(list(zip(d.weights, parts, strict=True)))
                 case Rule.PRODUCT:

@@ -33,10 +33,8 @@ class Search:
 
     def run(self) -> Clause | None:
         """A clause that excludes only settled literals, or None if some case could not be ruled out."""
-        for clause in self._problem.clauses:
-            if conflict := self._give(clause):
-                return conflict
-        conflict, until_restart, period = None, FIRST_RESTART, FIRST_RESTART
+        conflict = self._give(self._problem.clauses)
+        until_restart = period = FIRST_RESTART
         while True:
             self._deadline.check()
             conflict = conflict or self._propagate() or self._theory.check()
@@ -53,21 +51,24 @@ class Search:
             elif (literal := self._choose()) is not None:
                 self._decide(literal)
             elif unmet := self._problem.unmet_clause(self._true, self._false):
-                conflict = self._give(unmet)
-            elif (outcome := self._theory.examine()) is None:
+                conflict = self._give([unmet])
+            elif (outcome := self._theory.examine(self._true, self._false)) is None:
                 return None
-            elif isinstance(outcome, Clause):
-                conflict = outcome
+            elif isinstance(outcome, list):
+                conflict = self._give(outcome)
             else:
                 self._theory.register(outcome)
                 self._decide(outcome if self._theory.holds_now(outcome) else outcome ^ 1)
 
-    def _give(self, clause: Clause) -> Clause | None:
-        for literal in literals_in(clause.excluded):
-            if is_comparison(literal):
+    def _give(self, clauses: list[Clause]) -> Clause | None:
+        """Adds clauses that every case must meet, up to the first that the present case breaks."""
+        for clause in clauses:
+            for literal in filter(is_comparison, literals_in(clause.excluded)):
                 self._theory.register(literal)
-        self._given.append(clause.excluded)
-        return self._add(clause)
+            self._given.append(clause.excluded)
+            if self._add(clause):
+                return clause
+        return None
 
     def _add(self, clause: Clause) -> Clause | None:
         for literal in literals_in(clause.excluded):

@@ -13,6 +13,7 @@ from proofmint.proposer.arithmetic import deductions, polynomials
 from proofmint.proposer.arithmetic.deductions import Deduction
 from proofmint.proposer.arithmetic.polynomials import Key, Monomial, Polynomial
 
+STEP_BITS = 128
 PIVOTS_BEFORE_BLAND = 200  # Bland's rule is slow, but cannot cycle
 
 Point = dict[Monomial, int]  # the value of each monomial, times the entry for the empty one; for a ray, that is 0
@@ -42,11 +43,14 @@ class Conflict:
             needs |= bound.reason.needs
         return needs
 
-    def deduction(self) -> Deduction:
+    def terms(self) -> list[tuple[int, Deduction]]:
         common = lcm(*(bound.size for _, bound in self.bounds))
         weights = [weight * common // bound.size for weight, bound in self.bounds]
         shared = gcd(*weights)
-        total = deductions.weighted_sum((w // shared, b.reason) for w, (_, b) in zip(weights, self.bounds, strict=True))
+        return [(weight // shared, bound.reason) for weight, (_, bound) in zip(weights, self.bounds, strict=True)]
+
+    def deduction(self) -> Deduction:
+        total = deductions.weighted_sum(self.terms())
         if not total.is_absurd:
             raise LostPrecision
         return total
@@ -73,7 +77,8 @@ class Simplex:
         self.monomials: dict[Monomial, int] = {}
         self.lower: list[Bound | None] = []
         self.upper: list[Bound | None] = []
-        self.pivots = 0
+        self.work = 0  # a measure of time that is the same on every run
+        self._pivots = 0
         self._deadline = deadline
         self._sums: dict[Key, int] = {}
         self._definitions: dict[int, dict[int, int]] = {}
@@ -121,9 +126,9 @@ class Simplex:
     def check(self) -> Conflict | None:
         """Moves to a point within all the bounds, if there is one."""
         lower, upper, values = self.lower, self.upper, self._values
-        cautious_from = self.pivots + PIVOTS_BEFORE_BLAND
+        cautious_from = self._pivots + PIVOTS_BEFORE_BLAND
         while True:
-            cautious = self.pivots >= cautious_from
+            cautious = self._pivots >= cautious_from
             broken: list[tuple[int, int, Bound]] = []
             for variable, row in self._rows.items():
                 low, high = lower[variable], upper[variable]
@@ -145,6 +150,18 @@ class Simplex:
             if not movable:
                 return Conflict(blocked)
             self._pivot(leaving, min(movable)[1], bound.limit)
+
+    def check_with(self, reasons: Iterable[Deduction]) -> Conflict | None:
+        for reason in reasons:
+            if conflict := self.impose(self.bound(reason)):
+                return conflict
+        return self.check()
+
+    def allows(self, poly: Polynomial, strict: bool) -> bool:
+        mark = self.mark()
+        conflict = self.check_with([deductions.focus(poly, strict)])
+        self.undo(mark)
+        return conflict is None
 
     def maximise(self, form: Polynomial) -> Point:
         """From a point within the bounds, moves to one where the form is greatest. If there is none, gives a ray."""
@@ -246,7 +263,7 @@ class Simplex:
     def _pivot(self, leaving: int, entering: int, value: int) -> None:
         """The leaving variable becomes non-basic, with the given value."""
         self._deadline.check()
-        self.pivots += 1
+        self._pivots += 1
         rows = self._rows
         old = rows.pop(leaving)
         pivot = old.entries.pop(entering)
@@ -260,11 +277,18 @@ class Simplex:
                 continue
             row = rows[variable]
             weight = row.entries.pop(entering)
+            self.work += (len(entries) + len(row.entries)) * (1 + bottom.bit_length() // 128)
             merged = row.entries if bottom == 1 else {v: c * bottom for v, c in row.entries.items()}
             _add_into(merged, weight, entries.items())
             rows[variable] = _reduced(merged, row.bottom * bottom, row.top * bottom + weight * change)
         rows[entering] = Row(entries, bottom, self._values.pop(entering) * bottom + change)
         self._values[leaving] = value
+
+
+def simplex_for(known: list[Deduction], deadline: Deadline) -> Simplex:
+    """One whose steps are small enough for products of these bounds."""
+    bits = max((c.bit_length() for d in known for c in d.poly.values()), default=0)
+    return Simplex(1 << STEP_BITS + 8 * bits, deadline)
 
 
 def _add_into(entries: dict[int, int], weight: int, others: Iterable[tuple[int, int]]) -> None:

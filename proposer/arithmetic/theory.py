@@ -6,13 +6,18 @@ from functools import partial
 from math import gcd, lcm
 
 from proofmint.claims.deadline import Deadline
-from proofmint.proposer.arithmetic import polynomials
+from proofmint.proposer.arithmetic import deductions, polynomials
 from proofmint.proposer.arithmetic.atoms import Atoms
 from proofmint.proposer.arithmetic.branching import Brancher
+from proofmint.proposer.arithmetic.deductions import Deduction
+from proofmint.proposer.arithmetic.nonlinear import NonlinearCase
+from proofmint.proposer.arithmetic.polynomials import Polynomial
 from proofmint.proposer.arithmetic.refutations import Clause, Refutation, absurd
-from proofmint.proposer.arithmetic.simplex import Bound, Conflict, Simplex
+from proofmint.proposer.arithmetic.simplex import STEP_BITS, Bound, Conflict, Simplex
 
-STEP_BITS = 128
+# The search gives up once this much work has gone into non-linear cases that it then had to split.
+MAX_WASTED_WORK = 4_000_000
+WORK_PER_CASE = 100_000
 
 
 class Theory:
@@ -20,6 +25,8 @@ class Theory:
         sizes = (gcd(*polynomials.varying_part(poly).values()) for poly in atoms.polys)
         self.simplex = Simplex(lcm(*sizes) << STEP_BITS, deadline)
         self._atoms = atoms
+        self._deadline = deadline
+        self._wasted = 0
         self._brancher = Brancher(self.simplex, deadline)
         self._bounds: dict[int, Bound] = {}
         self._literals_on: dict[tuple[int, bool], list[int]] = defaultdict(list)
@@ -52,10 +59,40 @@ class Theory:
                     self._exclusions[literal, other] = Clause(conflict.needs, partial(_proof, conflict))
                 yield other, self._exclusions[literal, other]
 
-    def examine(self) -> Clause | int | None:
-        """For a case with a rational solution: why it fails anyway, or a literal to decide, or None to give up."""
+    def examine(self, true: int, false: int) -> list[Clause] | int | None:
+        """For a case with a rational solution: why it fails anyway, what follows from it, or a literal to decide."""
+        known = [bound.reason for bound in self.simplex.bounds()]
+        if all(polynomials.degree(d.poly) == 1 for d in known):
+            return self._whole_split()
+        case = NonlinearCase(known, self._deadline)
+        consequences = [self._consequence(d) for d in case.linear_consequences()]
+        if news := [clause for clause in consequences if not clause.excluded & false]:
+            return news
+        if found := case.refute_quickly():
+            return [self._consequence(found)]
+        literal = self._whole_split()
+        if literal is None:
+            literal = self._first_open(case.whole_splits(), true | false)
+        if literal is None and (found := case.refute_thoroughly()):
+            return [self._consequence(found)]
+        self._wasted += case.work + WORK_PER_CASE
+        if self._wasted > MAX_WASTED_WORK:
+            return None
+        return self._first_open(case.splits(), true | false) if literal is None else literal
+
+    def _first_open(self, comparisons: Iterator[tuple[Polynomial, bool]], decided: int) -> int | None:
+        literals = (self._atoms.literal(poly, strict) for poly, strict in comparisons)
+        return next((literal for literal in literals if not decided >> literal & 1), None)
+
+    def _whole_split(self) -> int | None:
         poly = self._brancher.split()
         return None if poly is None else self._atoms.literal(poly, strict=False)
+
+    def _consequence(self, d: Deduction) -> Clause:
+        if not d.is_constant:
+            denial = self._atoms.meaning(self._atoms.literal(d.poly, d.strict) ^ 1)
+            d = deductions.cancel(d, denial, max(d.poly))
+        return Clause(d.needs, partial(absurd, d))
 
 
 def _clause(conflict: Conflict | None) -> Clause | None:

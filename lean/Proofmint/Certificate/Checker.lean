@@ -12,6 +12,7 @@ open Polynomial
 /-- Why some polynomial is at least zero, or above it. -/
 inductive Deduction
   | nothing
+  | one
   | atLeastZero (atom : Nat)
   | belowZero (atom : Nat)
   /-- `k * a + b` -/
@@ -92,18 +93,18 @@ namespace Deduction
 
 /-- It does not depend on the case, so the kernel works out a shared deduction only once. -/
 def result (d : Deduction) : Polynomial :=
-  d.rec zero (fun i => atoms.get i) (fun i => (atoms.get i).neg) (fun k _ _ a b => addScaled k a b)
+  d.rec zero (constant 1) (fun i => atoms.get i) (fun i => (atoms.get i).neg) (fun k _ _ a b => addScaled k a b)
     (fun _ _ a b => a.mul b) (fun p => p.mul p) (fun p _ _ a _ => p.mul a) fun p _ _ _ => p
 
 def isStrict (d : Deduction) : Bool :=
-  d.rec false (fun _ => false) (fun _ => true) (fun k _ _ a b => (a.and' (Nat.ble 1 k)).or' b)
+  d.rec false true (fun _ => false) (fun _ => true) (fun k _ _ a b => (a.and' (Nat.ble 1 k)).or' b)
     (fun _ _ a b => a.and' b) (fun _ => false) (fun _ _ _ _ _ => false) fun _ _ _ _ => false
 
 def contradicts (d : Deduction) (k : Nat) (p : Polynomial) (strict : Bool) : Bool :=
   (addScaled k p (d.result atoms)).isAbsurd ((strict.and' (Nat.ble 1 k)).or' d.isStrict)
 
 def isValid (case : Nat) (d : Deduction) : Bool :=
-  d.rec true (fun i => Case.has case (Nat.mul 4 i)) (fun i => Case.has case ((Nat.mul 4 i).add 1))
+  d.rec true true (fun i => Case.has case (Nat.mul 4 i)) (fun i => Case.has case ((Nat.mul 4 i).add 1))
     (fun _ _ _ a b => a.and' b) (fun _ _ a b => a.and' b) (fun _ => true)
     (fun _ x y a b => (addScaled 1 (x.result atoms) (y.result atoms)).isZero.and' (a.and' b))
     fun p k x a => (p.isWhole.and' (x.contradicts atoms k (addScaled 1 (constant 1) p).neg false)).and' a
@@ -113,6 +114,9 @@ theorem sound {u atoms case} (assumed : Case.Holds u atoms case) (d : Deduction)
   have both {a b : Bool} (h : a.and' b = true) : a = true ∧ b = true := by simpa using h
   induction d with
   | nothing => exact ⟨Rat.le_refl, nofun⟩
+  | one =>
+    show Positive u (constant 1) true
+    rw [Positive, value_constant]; decide
   | atLeastZero i =>
     have : Literal.Holds u atoms (4 * i) := assumed.has valid
     rw [Literal.Holds, if_pos (by omega), show 4 * i / 4 = i by omega] at this

@@ -20,7 +20,7 @@ private def constructors : List (Char × Name × Nat) := [
   ('K', ``Formula.constant, 1), ('U', ``Formula.unknown, 1), ('L', ``Formula.le, 2), ('H', ``Formula.lt, 2),
   ('Q', ``Formula.eq, 2), ('n', ``Formula.not, 1), ('J', ``Formula.and, 2), ('O', ``Formula.or, 2),
   ('I', ``Formula.implies, 2), ('i', ``Formula.iff, 2), ('B', ``Formula.branch, 3),
-  ('o', ``Deduction.nothing, 0), ('g', ``Deduction.atLeastZero, 1), ('b', ``Deduction.belowZero, 1),
+  ('o', ``Deduction.nothing, 0), ('w', ``Deduction.one, 0), ('g', ``Deduction.atLeastZero, 1), ('b', ``Deduction.belowZero, 1),
   ('a', ``Deduction.add, 3), ('m', ``Deduction.mul, 2), ('q', ``Deduction.square, 1),
   ('z', ``Deduction.multipleOfZero, 3), ('c', ``Deduction.cut, 3),
   ('s', ``Refutation.split, 3), ('k', ``Refutation.learned, 1), ('u', ``Refutation.absurd, 1),

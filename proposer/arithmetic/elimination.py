@@ -1,0 +1,179 @@
+"""Shrinks a non-linear case to its core: few unknowns, no quotients, and no bound that the others imply."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from math import gcd
+
+from proofmint.claims.deadline import Deadline
+from proofmint.proposer.arithmetic import deductions, polynomials
+from proofmint.proposer.arithmetic.deductions import Deduction, Equation
+from proofmint.proposer.arithmetic.polynomials import Key, Polynomial
+from proofmint.proposer.arithmetic.simplex import Bound, Simplex, simplex_for
+
+MAX_PAIRS = 64  # an unknown stays if eliminating it would add up more pairs of bounds than this
+MAX_DEGREE = 10
+
+
+class System:
+    """Equations, and the strongest known bound on each sum. Each step keeps only consequences of what was there."""
+
+    def __init__(self, known: Iterable[Deduction], deadline: Deadline) -> None:
+        self.bounds: list[Deduction] = []
+        self.equations: list[Equation] = []
+        self.contradiction: Deduction | None = None
+        self.unsigned: list[Polynomial] = []  # divisors that stay because their sign is open
+        self._deadline = deadline
+        self._replace(known)
+
+    def everything(self) -> list[Deduction]:
+        return [*self.bounds, *(half for e in self.equations for half in (e.at_least, e.at_most))]
+
+    def multiplied_unknowns(self) -> list[int]:
+        return sorted({unknown for d in self.everything() for m in d.poly if len(m) > 1 for unknown in m})
+
+    def solve_linear_equations(self) -> None:
+        while not self.contradiction and self._solve_one(e for e in self.equations if polynomials.degree(e.poly) == 1):
+            pass
+
+    def shrink(self, keep_wholes: bool) -> None:
+        while not self.contradiction and (
+            self._project_one(keep_wholes) or self._clear_divisor() or self._solve_one(self.equations)
+        ):
+            self.solve_linear_equations()
+        if not self.contradiction:
+            self._drop_implied()
+
+    def _replace(self, known: Iterable[Deduction]) -> None:
+        self._deadline.check()
+        strongest: dict[Key, tuple[tuple[Fraction, bool], Deduction]] = {}
+        for d in map(deductions.tightened, known):
+            if d.is_constant:
+                if d.is_absurd:
+                    self.contradiction = d
+                continue
+            size, form = polynomials.primitive(polynomials.varying_part(d.poly))
+            key, slack = polynomials.key(form), (Fraction(d.poly.get((), 0), size), not d.strict)
+            if key not in strongest or slack < strongest[key][0]:
+                strongest[key] = slack, d
+        self.bounds, self.equations = [], []
+        for key, ((room, _), d) in strongest.items():
+            mirror = tuple((monomial, -c) for monomial, c in key)
+            if mirror not in strongest or room + strongest[mirror][0][0] > 0:
+                self.bounds.append(d)
+            elif key < mirror:
+                facing = strongest[mirror][1]
+                if (total := deductions.cancel(d, facing, key[0][0])).is_absurd:
+                    self.contradiction = total
+                else:
+                    self.equations.append(Equation(d, facing))
+
+    def _solve_one(self, equations: Iterable[Equation]) -> bool:
+        multiplied = self.multiplied_unknowns()
+        highest = max((polynomials.degree(d.poly) for d in self.everything()), default=0)
+        choices = [
+            (polynomials.is_whole_unknown(unknown), unknown in multiplied, -unknown, place, equation)
+            for place, equation in enumerate(equations)
+            for unknown in polynomials.unknowns(equation.poly)
+            if not any(polynomials.cofactor(equation.poly, unknown))
+            if unknown not in multiplied or (polynomials.degree(equation.poly) - 1) * highest < MAX_DEGREE
+        ]
+        if not choices:
+            return False
+        _, _, unknown, _, equation = min(choices)
+        self._replace([equation.eliminate(-unknown, d) for d in self.everything()])
+        return True
+
+    def _project_one(self, keep_wholes: bool) -> bool:
+        """Fourier and Motzkin's elimination, for an unknown that is in no product and no equation."""
+        kept = {*self.multiplied_unknowns(), *(u for e in self.equations for u in polynomials.unknowns(e.poly))}
+        sides: dict[int, tuple[list[Deduction], list[Deduction]]] = {}
+        for d in self.bounds:
+            for monomial, c in d.poly.items():
+                if len(monomial) == 1 and monomial[0] not in kept:
+                    sides.setdefault(monomial[0], ([], []))[c > 0].append(d)
+        if keep_wholes:
+            sides = {unknown: pair for unknown, pair in sides.items() if not polynomials.is_whole_unknown(unknown)}
+        if not sides:
+            return False
+
+        def cost(unknown: int) -> tuple[bool, bool, int]:
+            above, below = map(len, sides[unknown])
+            # Whole unknowns go last, so that the bounds among them are rounded first.
+            return above * below > MAX_PAIRS, polynomials.is_whole_unknown(unknown), above * below - above - below
+
+        unknown = min(sides, key=cost)
+        above, below = sides[unknown]
+        if len(above) * len(below) > MAX_PAIRS:
+            return False
+        others = [d for d in self.everything() if (unknown,) not in d.poly]
+        self._replace([*others, *(deductions.cancel(a, b, (unknown,)) for a in above for b in below)])
+        if not self.contradiction and len(above) * len(below) > len(above) + len(below) + 2:
+            self._drop_implied()
+        return True
+
+    def _clear_divisor(self) -> bool:
+        """In `q * divisor = rest` the quotient is the latest unknown. Multiplying out by the divisor removes it."""
+        for equation in self.equations:
+            quotient = polynomials.unknowns(equation.poly)[-1]
+            divisor = polynomials.cofactor(equation.poly, quotient)
+            if not any(divisor) or quotient in polynomials.unknowns(divisor):
+                continue
+            others = [d for d in self.everything() if d is not equation.at_least and d is not equation.at_most]
+            if any(_degree_once_cleared(d.poly, quotient, equation.poly) > MAX_DEGREE for d in others):
+                continue
+            free = [d for d in others if quotient not in polynomials.unknowns(d.poly)]
+            for oriented in (equation, Equation(equation.at_most, equation.at_least)):
+                if positive := self._prove_positive(polynomials.cofactor(oriented.poly, quotient), free):
+                    self._replace([_cleared(d, quotient, oriented, positive) for d in others])
+                    return True
+            self.unsigned.append(divisor)
+        return False
+
+    def _prove_positive(self, poly: Polynomial, known: list[Deduction]) -> Deduction | None:
+        denial = deductions.focus(polynomials.negated(poly), False)
+        if len(poly) == 1 and len(monomial := max(poly)) > 1:
+            first = self._prove_positive({monomial[:1]: 1}, known)
+            rest = first and self._prove_positive({monomial[1:]: poly[monomial]}, known)
+            if first and rest:
+                return deductions.product(first, rest)
+        conflict = simplex_for(known, self._deadline).check_with([*known, denial])
+        if conflict is None:
+            return None
+        parts = [(weight, d) for weight, d in conflict.terms() if d is not denial]
+        return deductions.weakened(deductions.weighted_sum(parts), denial) if parts else None
+
+    def _drop_implied(self) -> None:
+        """A linear bound stays unless linear ones imply it, since it makes products of a lower degree."""
+        simplex = simplex_for(self.bounds, self._deadline)
+        if conflict := simplex.check_with(self.everything()):
+            self.contradiction = conflict.deduction()
+            return
+        simplex.undo(0)
+        kept = {d: simplex.bound(d) for d in self.bounds}
+        for d in sorted(self.bounds, key=lambda d: -len(d.poly)):
+            bound, highest = kept.pop(d), polynomials.degree(d.poly)
+            others = (b for other, b in kept.items() if highest > 1 or polynomials.degree(other.poly) == 1)
+            if not _contradict(simplex, others, d):
+                kept[d] = bound
+        self.bounds = [d for d in self.bounds if d in kept]
+
+
+def _contradict(simplex: Simplex, bounds: Iterator[Bound], denied: Deduction) -> bool:
+    for bound in bounds:
+        simplex.impose(bound)
+    conflict = simplex.check_with([deductions.focus(polynomials.negated(denied.poly), not denied.strict)])
+    simplex.undo(0)
+    return conflict is not None
+
+
+def _degree_once_cleared(poly: Polynomial, quotient: int, equation: Polynomial) -> int:
+    times = max(monomial.count(quotient) for monomial in poly)
+    return times and polynomials.degree(poly) + times * (polynomials.degree(equation) - 1)
+
+
+def _cleared(d: Deduction, quotient: int, equation: Equation, divisor: Deduction) -> Deduction:
+    size = gcd(*polynomials.cofactor(equation.poly, quotient).values())
+    while factor := polynomials.cofactor(d.poly, quotient):
+        multiple = equation.times(polynomials.negated(factor))
+        d = deductions.weighted_sum([(size, deductions.product(divisor, d)), (gcd(*factor.values()), multiple)])
+    return d
