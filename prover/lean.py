@@ -20,7 +20,7 @@ from proofmint.prover import library, limits, sandbox, toolchain
 from proofmint.prover.program import Crashed, OutOfMemory, Program
 from proofmint.prover.worker import Reply
 
-_BY_COMPUTING = ["by", "decide", "+kernel"]
+_BY_COMPUTING = re.compile(r"\s*by\s+decide \+kernel\s*")
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ class Lean:
 
     @staticmethod
     def installed() -> bool:
-        """Whether a toolchain is there, so that Lean would not be downloaded."""
+        """Whether a toolchain is there and `start` would download nothing."""
         try:
-            return toolchain.find() is not None
+            return toolchain.find() is not None and (not sandbox.can_be_fetched() or sandbox.find() is not None)
         except CheckerUnavailable:
             return False
 
@@ -114,7 +114,7 @@ class Lean:
         programs = self._permitted(generated=generated and not statement.from_user)
         try:
             with self._turn(deadline):
-                if re.split(r"[ \n]+", proof.strip(" \n"), maxsplit=3) == _BY_COMPUTING:
+                if _BY_COMPUTING.fullmatch(proof):
                     return _compute(programs.verifier, statement, deadline)
                 return _prove(programs, statement, proof, deadline)
         except OutOfTime:

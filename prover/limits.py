@@ -2,8 +2,8 @@
 
 MEGABYTE = 1024 * 1024
 
-# Lean maps its whole library, and reserves a stack for each thread, before it does any work.
-WORKER_ADDRESS_SPACE_BYTES = 8192 * MEGABYTE
+# About 3.7 GB of this holds Lean's mapped library and its threads' stacks; the rest is working room.
+WORKER_ADDRESS_SPACE_BYTES = 7168 * MEGABYTE
 WORKER_STACK_BYTES = 256 * MEGABYTE
 WORKER_START_SECONDS = 180.0
 WORKER_STOP_SECONDS = 10.0

@@ -1,6 +1,7 @@
 """One of the two checker programs: launched in the sandbox, kept warm, replaced when it dies."""
 
 import os
+import signal
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +12,18 @@ from proofmint.prover import library, limits, sandbox
 from proofmint.prover.toolchain import Toolchain
 from proofmint.prover.worker import Reply, Worker, WorkerDied
 
-_SIGNS_OF_EXHAUSTION = ("out of memory", "bad_alloc", "cannot allocate", "stack overflow", "deep recursion")
+_SIGNS_OF_EXHAUSTION = (
+    "out of memory",
+    "bad_alloc",
+    "cannot allocate",
+    "failed to create thread",
+    "stack overflow",
+    "deep recursion",
+    "is too big",
+    # GMP raises SIGFPE for a number too large to hold; bubblewrap reports a signal as 128 more.
+    f"exit status {-signal.SIGFPE}.",
+    f"exit status {128 + signal.SIGFPE}.",
+)
 _GREETING = {"task": "read", "statement": {"proposition": "True", "prelude": "", "from_user": True}}
 
 

@@ -67,9 +67,6 @@ class Worker:
         self._replies.put(None)
         raise WorkerDied(" ".join([f"exit status {self._process.returncode}.", *self._last_words]))
 
-    def ask(self, request: Mapping[str, object], deadline: Deadline) -> Reply:
-        return self.receive(self.send(request), deadline)
-
     def stop(self) -> None:
         self._process.kill()
         self._requests.put(None)

@@ -21,23 +21,23 @@ private def decodeName (parts : Json) : Except String Name := do
 private def decodeLevel (level : Json) : Except String Level :=
   Level.ofNat <$> small level
 
-private def earlier (terms : Array Expr) : Json → Except String Expr
+@[inline] private def earlier (terms : Array Expr) : Json → Except String Expr
   | .num ⟨.ofNat index, 0⟩ => if h : index < terms.size then pure terms[index] else throw "a node refers ahead"
   | _ => throw "a reference is not a whole number"
 
 private def decodeNode (terms : Array Expr) (node : Array Json) : Except String Expr :=
   let term := earlier terms
-  match node with
-  | #[.str "app", function, argument] => return .app (← term function) (← term argument)
-  | #[.str "fun", type, body] => return .lam `x (← term type) (← term body) .default
-  | #[.str "forall", type, body] => return .forallE `x (← term type) (← term body) .default
-  | #[.str "let", type, value, body] => return .letE `x (← term type) (← term value) (← term body) false
-  | #[.str "var", index] => return .bvar (← small index)
-  | #[.str "sort", level] => return .sort (← decodeLevel level)
-  | #[.str "const", name, .arr levels] => return .const (← decodeName name) (← levels.toList.mapM decodeLevel)
-  | #[.str "proj", name, index, value] => return .proj (← decodeName name) (← small index) (← term value)
-  | #[.str "nat", number] => return mkRawNatLit (← number.getNat?)
-  | #[.str "text", .str text] => return mkStrLit text
+  match node.toList with
+  | [.str "app", function, argument] => return .app (← term function) (← term argument)
+  | [.str "fun", type, body] => return .lam `x (← term type) (← term body) .default
+  | [.str "forall", type, body] => return .forallE `x (← term type) (← term body) .default
+  | [.str "let", type, value, body] => return .letE `x (← term type) (← term value) (← term body) false
+  | [.str "var", index] => return .bvar (← small index)
+  | [.str "sort", level] => return .sort (← decodeLevel level)
+  | [.str "const", name, .arr levels] => return .const (← decodeName name) (← levels.toList.mapM decodeLevel)
+  | [.str "proj", name, index, value] => return .proj (← decodeName name) (← small index) (← term value)
+  | [.str "nat", number] => return mkRawNatLit (← number.getNat?)
+  | [.str "text", .str text] => return mkStrLit text
   | _ => throw "a node has no known form"
 
 def decode (text : String) : Except String Expr := do

@@ -52,7 +52,7 @@ def optionsFor (proof : Syntax) : Options :=
   options.set `debug.skipKernelTC (proof.find? (·.getId == `kernel)).isNone
 
 def answer (unlisted : NameSet) (goal : Goal) (request : Json) : Attempt Reply := do
-  let text ← field request String "proof"
+  let text := (← field request String "proof").crlfToLf
   let proof ← liftExcept (goal.scope.parse text)
   if ← field request Bool "allow_list" then
     if let some part := proof.find? (forbiddenInProof unlisted) then throw (refuseSyntax text part "a proof")

@@ -68,14 +68,14 @@ private partial def isLiteral : Syntax → Bool
 
 def forbiddenInProof (unlisted : NameSet) : Syntax → Bool
   | .ident _ _ name _ => isNativeReduction name
-  | part@(.node _ kind parts) =>
+  | part@(.node _ kind _) =>
     if kind == nullKind then false
     else if kind == ``Parser.Tactic.configItem then
       (part.find? (·.getId == `native)).isSome
-    else if kind == ``Parser.Tactic.valConfigItem then !isLiteral part[3]
+    else if kind == ``Parser.Tactic.valConfigItem || kind == `Lean.Parser.Term.valConfigItem then !isLiteral part[3]
     else if kind == `Lean.Parser.Term.open || kind == `Lean.Parser.Tactic.open then
       (part[1].find? fun name => name.isIdent && !mayBeOpened.contains name.getId).isSome
-    else unlisted.contains kind || kind == ``Parser.Tactic.config && !parts.all isLiteral
+    else unlisted.contains kind || kind == ``Parser.Tactic.config
   | _ => false
 
 end Checker

@@ -97,7 +97,8 @@ def elaborateStatement (scope : Scope) (text : String) (fromUser : Bool) : Attem
     if type.hasSorry then throwError "a statement may not hold `sorry`"
     let env ← getEnv
     unless fromUser do return { type, scope := { scope with env } : Goal }
-    if declaredHere env != declaredHere scope.env then throwError "a statement may not need a helper declaration"
+    if declaredHere env != declaredHere scope.env then
+      throwError "a statement may not need a helper declaration; for an index, write `xs[i]!`"
     -- Whatever a user's text did to the environment is dropped.
     return { type, scope }
   match result with
@@ -119,8 +120,9 @@ def serveGoals (library : Environment) (answer : Goal → Json → Attempt Reply
     let goal ← recent goals statement.compress do
       let fromUser ← field statement Bool "from_user"
       let commands ← field statement String "prelude"
-      let scope ← if fromUser then pure { env := library } else recent preludes commands (elaboratePrelude library commands)
-      elaborateStatement scope (← field statement String "proposition") fromUser
+      let scope ←
+        if fromUser then pure { env := library } else recent preludes commands (elaboratePrelude library commands)
+      elaborateStatement scope (← field statement String "proposition").crlfToLf fromUser
     if (← field request String "task") == "read" then return [("status", "read")]
     answer goal request
 

@@ -26,6 +26,7 @@ def statementKinds : List Name :=
     paren hygienicLParen tuple typeAscription anonymousCtor fun basicFun cdot forall arrow depArrow
     explicitBinder implicitBinder strictImplicitBinder instBinder typeSpec prop type sort
     let have letConfig letDecl letIdDecl letId"
+  ++ kindsIn `Lean.Parser.Level "hole paren max imax addLit"
   ++ kindsIn `List "term_<+:_ term_<:+_ term_<:+:_"
   ++ kindsIn `Bool "term_^^_"
   ++ kindsIn `BitVec "term__#__"
