@@ -62,6 +62,12 @@ def test_a_generated_statement_is_computed_over_its_prelude(prove):
     assert prove(Statement("balance ⟨250000⟩ < 0", LOAN), "by decide +kernel").kind == "failed"
 
 
+def test_our_own_tactics_pass_the_allow_list(prove):
+    feedback = prove(Statement("False"), 'by certificate [] [] [] [] ""')
+    assert feedback.kind == "failed"
+    assert "certificate" in feedback.message
+
+
 def test_each_statement_gets_its_own_prelude(prove):
     verdicts = [prove(Statement("Rule.x = 1", f"noncomputable def x := {x}"), "by simp [x]") for x in (1, 2, 1)]
     assert [isinstance(verdict, Accepted) for verdict in verdicts] == [True, False, True]
