@@ -62,7 +62,9 @@ class AssertionReader:
         return given, mint, tuple(claims)
 
     def condition(self, node: Node, context: Context) -> Condition:
-        written = " ".join(node.text.split()) if isinstance(node, Scalar) else f"the condition on line {node.place.line}"
+        written = (
+            " ".join(node.text.split()) if isinstance(node, Scalar) else f"the condition on line {node.place.line}"
+        )
         return Condition(self.forms.condition(node, context), written, node.place)
 
     def level(self, node: Mapping) -> Level:
@@ -161,7 +163,12 @@ class AssertionReader:
         form = forms[0]
         node.allow_only((form, *CLAIM_FORMS[form], *COMMON_CLAIM_KEYS), self.mistakes)
         advisory = "advisory" in node and one_of(node["advisory"], ("true", "false")) == "true"
-        common: dict[str, Any] = {"name": key.text, "place": key.place, "require": self.level(node), "advisory": advisory}
+        common: dict[str, Any] = {
+            "name": key.text,
+            "place": key.place,
+            "require": self.level(node),
+            "advisory": advisory,
+        }
         proof = as_scalar(node["proof"], "a Lean proof").text if "proof" in node else None
         match form:
             case "holds":

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from proofmint.claims.terms import BOOL, NUMBER, Op, Sort, Term, make, variable
+from proofmint.claims.terms import BOOL, NUMBER, ZERO, Op, Sort, Term, choose, make, variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +93,14 @@ def iterate(times: Term, start: Term, step: Callable[[Term, Term], Term]) -> Ter
 
 def all_below(times: Term, holds: Callable[[Term], Term]) -> Term:
     return make(Op.ALL_BELOW, times, function(holds), sort=BOOL)
+
+
+def sum_below(times: Term, amount: Callable[[Term], Term]) -> Term:
+    return iterate(times, ZERO, lambda so_far, index: so_far + amount(index))
+
+
+def count_below(times: Term, holds: Callable[[Term], Term]) -> Term:
+    return sum_below(times, lambda index: choose(holds(index), 1, 0))
 
 
 def _rewrite(root: Term, visit: Callable[[Term, int], Term | None]) -> Term:

@@ -54,7 +54,9 @@ class DomainReader:
             unit = self.values.units.read(word)
         except Mistake:
             if word in _OTHER_LANGUAGES:
-                raise Mistake("unknown-name", f"`{word}` is not a type; did you mean `{_OTHER_LANGUAGES[word]}`?") from None
+                raise Mistake(
+                    "unknown-name", f"`{word}` is not a type; did you mean `{_OTHER_LANGUAGES[word]}`?"
+                ) from None
             raise
         places = unit.places if self.for_inputs else None
         return Domain(Quantity(unit), step=None if places is None else Fraction(1, 10**places))
@@ -85,7 +87,9 @@ class DomainReader:
         for key in ("min", "max", "places"):
             fits = isinstance(domain.type, Quantity) or (domain.type is Plain.DATE and key != "places")
             if key in node and not fits:
-                raise Mistake("schema", f"`{key}` does not apply to {describe(domain.type)}", node.entries[key][0].place)
+                raise Mistake(
+                    "schema", f"`{key}` does not apply to {describe(domain.type)}", node.entries[key][0].place
+                )
         if (places := _count(node.get("places"))) is not None:
             if places > limits.PLACES:
                 raise Mistake("limit", f"`places` may be at most {limits.PLACES}", node["places"].place)

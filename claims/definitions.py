@@ -93,7 +93,9 @@ class Names:
         definition, kind = self._instance(name, tuple([argument.type for argument in arguments]))
         if arguments and len(self.mistakes) > before:
             code, message = self.mistakes.last()
-            raise Mistake(code, message if message.startswith("in this call") else f"in this call of `{name}`: {message}")
+            raise Mistake(
+                code, message if message.startswith("in this call") else f"in this call of `{name}`: {message}"
+            )
         self._count_chain(name)
         if is_unknown(kind):
             raise Unchecked
@@ -110,7 +112,9 @@ class Names:
     @staticmethod
     def _check_chain(length: int) -> None:
         if length > limits.DEFINITION_DEPTH:
-            raise Mistake("limit", f"a chain of definitions may be at most {limits.DEFINITION_DEPTH:,} long; use a `fold`")
+            raise Mistake(
+                "limit", f"a chain of definitions may be at most {limits.DEFINITION_DEPTH:,} long; use a `fold`"
+            )
 
     def _instance(self, name: str, kinds: tuple[Type, ...]) -> tuple[Definition, Type]:
         if (name, kinds) in self._checked:

@@ -49,7 +49,7 @@ class Evaluator:
         self.top.known.update(facts)
         self._step_limit = step_limit
         self._steps = 0
-        self._frames: dict[tuple[Definition, tuple[tuple[Term, Scope], ...]], Scope] = {}
+        self.frames: dict[tuple[Definition, tuple[tuple[Term, Scope], ...]], Scope] = {}
 
     def evaluate(self, term: Term) -> Any:
         """Raises Failure, MissingInput or LimitReached."""
@@ -95,12 +95,15 @@ class Evaluator:
                 arithmetic.check_size(size)
                 self.spend((size >> 11) + (min(size, 2 * value.denominator.bit_length()) >> 13) ** 2)
 
+    def is_known(self, term: Term, scope: Scope) -> bool:
+        return term.op is Op.CONST or term in (scope.known if term.loose else scope.frame.known)
+
     def frame_of(self, call: Term, scope: Scope) -> Scope:
         """Calls with the same arguments share a frame, also when an argument was only passed along."""
         frame = scope.frame
         arguments = tuple([frame.arguments.get(arg) or (arg, scope if arg.loose else frame) for arg in call.args])
-        if (called := self._frames.get((call.data, arguments))) is None:
-            called = self._frames[call.data, arguments] = Scope()
+        if (called := self.frames.get((call.data, arguments))) is None:
+            called = self.frames[call.data, arguments] = Scope()
             called.arguments = dict(zip(call.data.variables, arguments, strict=True))
         return called
 

@@ -26,11 +26,12 @@ class OpenGoal(BaseModel, frozen=True, defer_build=True):
 
 
 class Feedback(BaseModel, frozen=True, defer_build=True):
-    """`line` and `column` count from 1 within the draft."""
+    """`line` and `column` count from 1 within a proof, and `step` within an argument's lemmas and invariants."""
 
     kind: Kind
     message: str
     line: int | None = None
     column: int | None = None
+    step: int | None = None
     goals: tuple[OpenGoal, ...] = ()
     counterexample: dict[str, JsonValue] | None = None

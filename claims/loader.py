@@ -18,6 +18,7 @@ from proofmint.claims.units import Units
 from proofmint.claims.values import ValueReader
 
 FORMAT = 1
+NOTHING_TO_CHECK = "there is nothing to check; add `claims` that are not advisory, `examples` or `mint`"
 RULE_KEYS = ("units", "inputs", "assume", "define")
 KEYS = ("format", "title", "source", "use", *RULE_KEYS, "given", "examples", "mint", "claims", "require")
 
@@ -66,10 +67,10 @@ class _Loader:
         given, mint, claims = reader.read(asked, rule)
         counted = [claim for claim in claims if not claim.advisory]
         if not (rule_only or mint or counted or self.mistakes):
-            message = "there is nothing to check; add `claims` that are not advisory, `examples` or `mint`"
-            self.mistakes.add("schema", message, top.place)
+            self.mistakes.add("schema", NOTHING_TO_CHECK, top.place)
         title, citation, level = self.free_text(top, "title"), self.free_text(top, "source"), reader.level(top)
-        return ClaimFile(top.place.source, title, citation, level, rule, self.digest(), given, mint, claims)
+        uses = tuple(sorted(self.seen - {self.files.identity(name)}))
+        return ClaimFile(top.place.source, uses, title, citation, level, rule, self.digest(), given, mint, claims)
 
     def source(self, name: str) -> Source:
         try:
@@ -86,7 +87,9 @@ class _Loader:
         if not isinstance(document, Mapping):
             raise Mistake("schema", "a claim file is a mapping, with keys like `inputs` and `claims`", document.place)
         if "format" in document and (version := as_scalar(document["format"], "1")).text != str(FORMAT):
-            message = f"this release reads format {FORMAT}, not {quoted(version.text)}; correct it, or upgrade Proofmint"
+            message = (
+                f"this release reads format {FORMAT}, not {quoted(version.text)}; correct it, or upgrade Proofmint"
+            )
             raise Mistake("schema", message, version.place)
         document.allow_only(KEYS, self.mistakes)
         for node in one_or_many(document.get("use")):

@@ -1,7 +1,7 @@
 """A claim file once it is read and checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from functools import cached_property
 
@@ -94,14 +94,14 @@ class Hints:
 class Always(ClaimBase):
     condition: Condition
     variables: tuple[Input, ...] = ()
-    hints: Hints = Hints()
+    hints: Hints = field(default_factory=Hints)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Possible(ClaimBase):
     condition: Condition
     variables: tuple[Input, ...] = ()
-    hints: Hints = Hints()
+    hints: Hints = field(default_factory=Hints)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +123,7 @@ Claim = Holds | Always | Possible | LeanClaim | SmtClaim
 @dataclass(frozen=True)
 class ClaimFile:
     source: Source
+    uses: tuple[str, ...]  # the identities of the files that it takes in
     title: str | None
     citation: str | None
     require: Level

@@ -286,12 +286,16 @@ def any_of(conditions: Iterable[Term]) -> Term:
     return _joined(Op.OR, [c for c in dict.fromkeys(conditions) if c is not FALSE], FALSE)
 
 
-def _joined(op: Op, conditions: list[Term], empty: Term) -> Term:
+def total_of(amounts: Iterable[Term]) -> Term:
+    return _joined(Op.ADD, list(amounts), ZERO)
+
+
+def _joined(op: Op, parts: list[Term], empty: Term) -> Term:
     """Left to right when short, and balanced when long so that depth stays small."""
-    if len(conditions) < 2:
-        return conditions[0] if conditions else empty
-    cut = len(conditions) // 2 if len(conditions) > 8 else -1
-    return make(op, _joined(op, conditions[:cut], empty), _joined(op, conditions[cut:], empty), sort=BOOL)
+    if len(parts) < 2:
+        return parts[0] if parts else empty
+    cut = len(parts) // 2 if len(parts) > 8 else -1
+    return make(op, _joined(op, parts[:cut], empty), _joined(op, parts[cut:], empty), sort=empty.sort)
 
 
 def conjuncts(condition: Term) -> list[Term]:

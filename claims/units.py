@@ -116,7 +116,9 @@ class Units:
             raise Mistake("unknown-name", f"`{name}` has more than one meaning; write one of {meanings}")
         if name in unit_table.WITH_OFFSET:
             raise Mistake("unknown-name", f"`{name}` has an offset, so its sums and products mislead; use K")
-        near = suggestion(name, [*self._own, "number", "integer", "bool", "date", "text", *_table(), *currencies.PLACES])
+        near = suggestion(
+            name, [*self._own, "number", "integer", "bool", "date", "text", *_table(), *currencies.PLACES]
+        )
         raise Mistake("unknown-name", f"`{name}` is not a unit{near or '; to add one, list it under `units`'}")
 
 

@@ -2,9 +2,11 @@
 
 import errno
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from proofmint.claims import limits
+from proofmint.claims.errors import Diagnostic, InvalidInput
 
 
 class DiskFiles:
@@ -21,3 +23,18 @@ class DiskFiles:
             raise OSError(errno.EINVAL, "a path cannot hold a null character")
         with Path(name).open("rb") as file:
             return file.read(limits.FILE_BYTES + 1)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """The file appears complete or not at all. Raises InvalidInput."""
+    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    except OSError as error:
+        message = f"cannot write {path}: {error.strerror or error}; choose another place, or make room"
+        raise InvalidInput([Diagnostic(code="io", message=message, file=str(path))]) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()

@@ -233,6 +233,12 @@ theorem shares_mirror (n : Rat) (weight : Rat → Rat) (total other step i : Rat
   as_proposition
   exact fun can _ opposite => opposite ▸ share_mirror can i
 
+/-- Every generated proof has this form: deny the goal, and show by a certificate that the facts then clash. -/
+theorem by_refuting {goal : Bool} (refuted : (!goal) = true → False) : goal = true := by
+  cases goal
+  · exact (refuted rfl).elim
+  · rfl
+
 /-- Induction: what holds before the first item, and survives each item, holds after any number of them. -/
 theorem by_induction (n : Rat) (invariant : Rat → Bool) (base : invariant 0 = true)
     (step : ∀ k, (isPlace k n && invariant k ==> invariant (k + 1)) = true) (k : Rat) :

@@ -1,0 +1,105 @@
+"""One claim's share of time, and the record of all that the checkers said about it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Argument, Found, Proved, Task
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.claims.feedback import Feedback
+from proofmint.claims.obligations import Obligation, Question
+from proofmint.claims.rule import Case, Hints, Level
+from proofmint.pipeline.checkers import Checkers
+from proofmint.prover.lean import Lean
+
+NO_HINTS = Hints()
+_Z3_FIRST = 0.35  # of the time, where Lean can try next
+
+
+class Disagreement(CheckerUnavailable):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"two checkers disagree: {what}. Please report this, with the claim file.")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To a question: a case (yes), proofs (no), or neither and why."""
+
+    case: Case | None = None
+    proofs: tuple[Proved, ...] = ()
+    why_open: str = ""
+
+
+class Attempt:
+    def __init__(self, checkers: Checkers, name: str, level: Level) -> None:
+        self.checkers, self.name, self.level = checkers, name, level
+        self.tasks: list[tuple[Task, Proved | Found | Feedback]] = []
+        self._ends = time.monotonic() + checkers.options.timeout - checkers.start_up_seconds
+
+    @property
+    def deadline(self) -> Deadline:
+        return Deadline(self._ends + self.checkers.start_up_seconds)
+
+    def run(self, task: Task, share: float = 1.0) -> Proved | Found | Feedback:
+        if task.checker is Level.LEAN:
+            self.checkers.show_progress("")
+            _ = self.checkers.lean  # before the clock is read
+        answer = self.checkers.settle(task, self.deadline.share(share), self.name)
+        self.tasks.append((task, answer))
+        return answer
+
+    def ask(self, question: Question, hints: Hints = NO_HINTS, share: float = 1.0) -> Answer:
+        """Z3 first. If it cannot tell, Lean where that is required or installed; then Z3 with what time is left."""
+        obligation = question.obligation()
+        has_lean = self.level is Level.LEAN or Lean.installed()
+        first = self.run(Task(Level.Z3, obligation, question, hints), share * (_Z3_FIRST if has_lean else 1))
+        if isinstance(first, Feedback) and has_lean:
+            second = self.run(Task(Level.LEAN, obligation, None, hints), share)
+            if isinstance(second, Proved):
+                return Answer(proofs=(second,))
+            if first.kind == "timeout" and self.deadline.remaining > self.checkers.options.timeout * _Z3_FIRST:
+                first = self.run(Task(Level.Z3, obligation, question, hints), share)
+        if isinstance(first, Feedback):
+            return Answer(why_open=_why_open(first))
+        return Answer(case=first.case) if isinstance(first, Found) else Answer(proofs=(first,))
+
+    def raise_to_level(self, answer: Answer, hints: Hints = NO_HINTS) -> Answer:
+        """Have Lean's kernel check what Z3 has proved, if the level asks for it."""
+        if self.level is Level.Z3 or answer.proofs[-1].checker is Level.LEAN:
+            return answer
+        by_z3 = answer.proofs[-1]
+        argument = by_z3.draft if isinstance(by_z3.draft, Argument) else None
+        by_lean = self.run(Task(Level.LEAN, by_z3.obligation, None, hints, argument))
+        if isinstance(by_lean, Proved):
+            return replace(answer, proofs=(by_z3, by_lean))
+        assert isinstance(by_lean, Feedback)
+        return replace(answer, why_open=f"Z3 proved it, but Lean is required and has no proof: {by_lean.message}")
+
+    def confirm(self, obligation: Obligation, *, by_z3_alone: bool = False) -> Answer:
+        """Have the provers work out what the exact evaluator says of one case. Raises Disagreement."""
+        proofs, why_open = list[Proved](), ""
+        wants_lean = self.level is Level.LEAN and not by_z3_alone
+        for checker in Level:
+            if checker is Level.LEAN and not wants_lean and (proofs or by_z3_alone or not Lean.installed()):
+                break
+            answer = self.run(Task(checker, obligation), 0.5 if checker is Level.Z3 and wants_lean else 1)
+            if isinstance(answer, Feedback) and answer.kind in ("failed", "rejected"):
+                raise Disagreement(f"the exact evaluator says that it holds, and {checker} says: {answer.message}")
+            if isinstance(answer, Feedback):
+                why_open = f"the exact evaluator agrees, but {checker} could not confirm it: {answer.message}"
+            elif isinstance(answer, Proved):
+                proofs.append(answer)
+        return Answer(proofs=tuple(proofs), why_open=why_open)
+
+
+def names_of(proofs: Sequence[Proved]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(proof.checker.value for proof in proofs))
+
+
+def _why_open(last: Feedback) -> str:
+    mend = {
+        "timeout": "; raise --timeout, or add `lemmas` or an `invariant`",
+        "memory": "",
+    }.get(last.kind, "; bounds on the inputs, `lemmas` or an `invariant` may help")
+    return f"no proof and no confirmed case was found ({last.message}){mend}"

@@ -1,0 +1,101 @@
+"""The checkers and proposers of a run, kept warm from claim to claim."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Found, Proposer, Proved, Task
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.claims.feedback import Feedback
+from proofmint.claims.rule import Level
+from proofmint.pipeline.loop import Checker, settle
+from proofmint.pipeline.memory import Remembered
+from proofmint.proposer.builtin import Author, BuiltIn
+from proofmint.prover import sandbox
+from proofmint.prover.checker import LeanChecker
+from proofmint.prover.lean import Lean
+from proofmint.z3_checks.checker import Z3Checker
+from proofmint.z3_checks.process import MEMORY_MEGABYTES, Z3, executable
+
+DEFAULT_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    require: Level | None = None
+    timeout: float = DEFAULT_TIMEOUT  # seconds for each claim
+    allow_unsandboxed: bool = False
+    use_cache: bool = True
+    explain: bool = False
+    verbose: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout <= 10**7:
+            raise ValueError("the timeout is a number of seconds above 0, and at most 10,000,000")
+
+
+class Checkers:
+    def __init__(self, options: Options, show_progress: Callable[[str], None] = lambda _: None) -> None:
+        self.options, self.show_progress = options, show_progress
+        self.z3, self.confined_z3 = Z3(), Z3(_confined)
+        self._lean = Lean(allow_unsandboxed=options.allow_unsandboxed)
+        self._lean_fault: CheckerUnavailable | None = None
+        self._memory = Remembered()
+        self._proposers: list[Proposer] = [Author(), BuiltIn(self.z3)]
+        self.start_up_seconds = 0.0  # spent on fetching, building and starting Lean, and charged to no claim
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for checker in (self.z3, self.confined_z3, self._lean):
+            checker.close()
+
+    def warm_lean(self) -> None:
+        """Let Lean start while Z3 works. A fault shows when Lean is first needed."""
+        if Lean.installed() and not self._lean_fault:
+            with suppress(CheckerUnavailable):
+                self._lean.start()
+
+    @property
+    def lean(self) -> Lean:
+        """Ready for use. A set-up that has failed is not tried again for each claim."""
+        if self._lean_fault is None:
+            started = time.monotonic()
+            try:
+                self._lean.wait_ready()
+                return self._lean
+            except CheckerUnavailable as fault:
+                self._lean_fault = fault
+            finally:
+                self.start_up_seconds += time.monotonic() - started
+        raise self._lean_fault
+
+    @property
+    def is_lean_sandboxed(self) -> bool:
+        return self._lean.sandboxed
+
+    def settle(self, task: Task, deadline: Deadline, doing: str) -> Proved | Found | Feedback:
+        checker: Checker = Z3Checker(self.z3) if task.checker is Level.Z3 else LeanChecker(self.lean)
+        # A cached Lean proof is text from outside this run, which needs the sandbox.
+        remembers = self.options.use_cache and (task.checker is Level.Z3 or self.is_lean_sandboxed)
+        answer = settle(
+            task,
+            checker,
+            [self._memory, *self._proposers] if remembers else self._proposers,
+            deadline,
+            lambda _: self.show_progress(f"{doing}: {task.checker}, round {len(task.rounds) + 1}"),
+        )
+        if remembers and isinstance(answer, Proved):
+            self._memory.keep(task, answer)
+        return answer
+
+
+def _confined(command: Sequence[str]) -> list[str]:
+    memory = 2 * MEMORY_MEGABYTES * 2**20
+    return sandbox.confine(command, readable=[executable()], memory_bytes=memory) or sandbox.limit_memory(
+        command, memory
+    )

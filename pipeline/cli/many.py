@@ -1,0 +1,128 @@
+"""Several files, or folders of them, side by side."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from proofmint.claims.errors import Diagnostic
+from proofmint.claims.loader import NOTHING_TO_CHECK
+from proofmint.pipeline.checkers import Checkers, Options
+from proofmint.pipeline.cli.terminal import show_progress
+from proofmint.pipeline.report import ClaimReport, Report
+from proofmint.pipeline.run import internal_fault
+from proofmint.pipeline.status import Status
+
+SUFFIXES = (".yaml", ".yml")
+Check = Callable[[str, Checkers], Report]
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A report as text, since a `Verified` value does not leave the process that minted it."""
+
+    text: str
+    status: Status
+    uses: tuple[str, ...] = ()
+    is_only_a_rule: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    check: Check
+    options: Options
+    write: Callable[[Report], str]
+
+    def __call__(self, path: str, checkers: Checkers) -> Printed:
+        try:
+            report = _no_files(path) if _is_folder(path) else self.check(path, checkers)
+        except Exception as fault:
+            report = fault_report(path, internal_fault(fault))
+        is_only_a_rule = [error.message for error in report.errors] == [NOTHING_TO_CHECK]
+        return Printed(self.write(report), report.status, report.uses, is_only_a_rule)
+
+
+def fault_report(path: str, reason: str) -> Report:
+    return Report(status=Status.ERROR, file=path, claims=(ClaimReport(name="run", status=Status.ERROR, reason=reason),))
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path would take "" for the current folder, and raise on a bad name)
+
+
+def _no_files(folder: str) -> Report:
+    message = f"this folder holds no {' or '.join(SUFFIXES)} file that can be read"
+    return Report(status=Status.INVALID, file=folder, errors=(Diagnostic(code="io", message=message, file=folder),))
+
+
+def claim_files(path: str) -> list[str]:
+    """A folder with no claim file, or one that cannot be read, stands for itself and so gets a report."""
+    if not _is_folder(path):
+        return [path]
+    found: list[str] = []
+    for folder, inside, names in os.walk(path, onerror=lambda error: found.append(str(error.filename))):
+        inside[:] = sorted(name for name in inside if not name.startswith("."))
+        found += [str(Path(folder, n)) for n in sorted(names) if n.lower().endswith(SUFFIXES) and not n.startswith(".")]
+    return found or [path]
+
+
+def run_all(job: Job, arguments: Sequence[str], jobs: int | None) -> Iterator[Printed]:
+    """In the order given. A file in a folder that has nothing to check is passed over if another one uses it."""
+    paths = list(dict.fromkeys(path for argument in arguments for path in claim_files(argument)))
+    workers = min(len(paths), jobs or os.cpu_count() or 1)
+    used: set[str] = set()
+    held: dict[str, Printed] = {}
+    for path, printed in zip(
+        paths, _in_parallel(job, paths, workers) if workers > 1 else _in_turn(job, paths), strict=True
+    ):
+        used.update(printed.uses)
+        if printed.is_only_a_rule and path not in arguments:
+            held[path] = printed
+        else:
+            yield printed
+    yield from (printed for path, printed in held.items() if os.path.realpath(path) not in used)
+
+
+def _in_turn(job: Job, paths: Sequence[str]) -> Iterator[Printed]:
+    with Checkers(job.options, show_progress) as checkers:
+        yield from (job(path, checkers) for path in paths)
+
+
+def _in_parallel(job: Job, paths: Sequence[str], workers: int) -> Iterator[Printed]:
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(job,))
+    try:
+        for done, (path, future) in enumerate([(path, pool.submit(_work, path)) for path in paths]):
+            show_progress(f"{done} of {len(paths)} files done")
+            try:
+                yield future.result()
+            except BrokenExecutor:
+                report = fault_report(path, "a worker process was killed. Run again, with --jobs 1 if memory is short.")
+                yield Printed(job.write(report), report.status)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        pool.shutdown(cancel_futures=True)
+
+
+_worker: tuple[Job, Checkers]
+
+
+def _start_worker(job: Job) -> None:
+    global _worker
+    _worker = job, Checkers(job.options)
+
+    def stop(*_: object) -> None:
+        _worker[1].z3.kill()  # the sandboxed ones die with this process
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent passes it on, as SIGTERM
+    signal.signal(signal.SIGTERM, stop)
+
+
+def _work(path: str) -> Printed:
+    job, checkers = _worker
+    return job(path, checkers)

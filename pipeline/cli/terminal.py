@@ -1,0 +1,113 @@
+"""Reports for people. Users' text is printed as text: nothing in it can steer the terminal."""
+
+import json
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import typer
+from pydantic import JsonValue
+
+from proofmint.claims.errors import Diagnostic
+from proofmint.pipeline.report import ClaimReport, Report, Step
+from proofmint.pipeline.status import Status
+
+_COLOURS = {Status.VERIFIED: "green", Status.REFUTED: "red", Status.INVALID: "red", Status.ERROR: "magenta"}
+_INDENT = " " * 12
+_WIDEST_SOURCE = 110
+
+
+def harmless(text: str) -> str:
+    """Control and direction characters are shown by their escapes."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
+
+
+def show_progress(doing: str) -> None:
+    """One line that each call replaces, on a terminal only."""
+    if sys.stderr.isatty():
+        sys.stderr.write("\r\x1b[K" + harmless(doing)[: shutil.get_terminal_size().columns - 1])
+        sys.stderr.flush()
+
+
+def render(report: Report) -> str:
+    heading = harmless(report.file) + (f": {harmless(' '.join(report.title.split()))}" if report.title else "")
+    lines = [typer.style(heading, bold=True)] if not report.errors else []
+    for error in report.errors:
+        lines += _error(error)
+    width = min(50, max([len(claim.name) for claim in report.claims], default=0))
+    for claim in report.claims:
+        lines += _claim(claim, width)
+    for name, value in report.values.items():
+        amount = f"{_plain(value.value)} {value.unit or ''}".rstrip()
+        lines.append(
+            f"  {typer.style('minted   ', fg='green')} {harmless(f'{name} = {amount}')}  [{', '.join(value.checked_by)}]"
+        )
+        lines.append(typer.style(f"{_INDENT}{value.handle}", dim=True))
+    lines += _tree(report.explanation or (), _INDENT)
+    lines += [f"  {typer.style('note     ', fg='yellow')} {harmless(warning)}" for warning in report.warnings]
+    return "\n".join([*lines, _summary(report)])
+
+
+def _status(status: Status, width: int = 0) -> str:
+    return typer.style(status.value.ljust(width), fg=_COLOURS.get(status, "yellow"), bold=True)
+
+
+def _summary(report: Report) -> str:
+    counts = [(sum(claim.status is status for claim in report.claims), status.value) for status in reversed(Status)]
+    counts += [(len(report.values), "minted"), (len(report.errors), "mistake" + "s" * (len(report.errors) != 1))]
+    return f"{_status(report.status)} ({', '.join(f'{count} {what}' for count, what in counts if count)})"
+
+
+def _error(error: Diagnostic) -> Iterator[str]:
+    first, *rest = map(harmless, error.message.split("\n"))
+    place = harmless(f"{error.file}:{error.line}:{error.column}")
+    yield f"{typer.style(place, bold=True)}: {typer.style(error.code, fg='red')}: {first}"
+    yield from (f"    {line}" for line in rest)
+    if error.source_line is not None:
+        start = max(0, min(error.column, len(error.source_line)) - _WIDEST_SOURCE + 30)
+        line = error.source_line.replace("\t", " ")[start : start + _WIDEST_SOURCE]
+        before = harmless(line[: error.column - 1 - start])
+        yield f"{error.line:>5} | {harmless(line)}"
+        yield (
+            "      | "
+            + " " * sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in before)
+            + typer.style("^", fg="red")
+        )
+
+
+def _claim(claim: ClaimReport, width: int) -> Iterator[str]:
+    vouchers = f"  [{', '.join(claim.checked_by)}]" if claim.checked_by else ""
+    yield f"  {_status(claim.status, 9)} {harmless(claim.name).ljust(width)}{vouchers}{'  (advisory)' * claim.advisory}".rstrip()
+    details = [*(claim.reason or "").splitlines()]
+    for label, case in (("counterexample", claim.counterexample), ("witness", claim.witness)):
+        if case:
+            details.append(f"{label}: " + ", ".join(f"{name} = {_plain(value)}" for name, value in case.items()))
+    details += [line for note in claim.notes or () for line in f"note: {note}".splitlines()]
+    for number, one in enumerate(claim.rounds or (), 1):
+        result = f"{one.feedback.kind}: {' '.join(one.feedback.message.split())[:200]}" if one.feedback else "accepted"
+        details.append(f"round {number}: {one.proposer} offers {one.checker} {one.draft} -> {result}")
+    yield from (_INDENT + harmless(detail) for detail in details)
+    yield from _tree(claim.explanation or (), _INDENT)
+
+
+def _plain(value: JsonValue) -> str:
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_plain, value)) + "]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name}: {_plain(part)}" for name, part in value.items()) + "}"
+    is_bare = isinstance(value, str) and value != "" and all(c.isalnum() or c in "_-./" for c in value)
+    return str(value) if is_bare else json.dumps(value, ensure_ascii=False)
+
+
+def _tree(steps: Sequence[Step], indent: str, *, is_nested: bool = False) -> Iterator[str]:
+    for step in steps:
+        is_last = step is steps[-1]
+        branch, below = (("└─ ", "   ") if is_last else ("├─ ", "│  ")) if is_nested else ("", "")
+        is_brief = not step.steps and len(step.notes) == 1
+        yield indent + branch + harmless(f"{step.name} = {step.value}" + (f"  ({step.notes[0]})" if is_brief else ""))
+        for note in () if is_brief else step.notes:
+            yield indent + below + ("│  " if step.steps else "   ") + typer.style(harmless(note), dim=True)
+        yield from _tree(step.steps, indent + below, is_nested=True)

@@ -1,0 +1,56 @@
+"""Proofs found earlier, kept by the digest of their statement. They come back as drafts, and are checked again."""
+
+import contextlib
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Argument, Draft, LeanProof, Proved, Task
+from proofmint.claims.errors import InvalidInput
+from proofmint.claims.loader import digest_of
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.rule import Level
+from proofmint.claims.stored import read_argument, write_argument
+from proofmint.pipeline.files import write_whole
+from proofmint.prover import cache
+from proofmint.prover.statement import statement_of
+
+_LARGEST_ENTRY_BYTES = 64 * 2**20
+
+
+class Remembered:
+    """A cache that cannot be read or written costs time, and nothing else."""
+
+    name = "the cache"
+
+    def propose(self, task: Task, deadline: Deadline) -> Draft | None:
+        if task.rounds or not _is_worth_keeping(task):
+            return None
+        with contextlib.suppress(OSError, ValueError, RecursionError), _entry(task).open("rb") as file:
+            stored = json.loads(file.read(_LARGEST_ENTRY_BYTES))
+            if task.checker is Level.LEAN and isinstance(stored, str):
+                return LeanProof(stored.encode().decode(), seconds=deadline.remaining / 2)
+            if task.checker is Level.Z3 and isinstance(task.obligation, Obligation):
+                return replace(read_argument(stored, task.obligation), seconds=deadline.remaining / 4)
+        return None
+
+    def keep(self, task: Task, proved: Proved) -> None:
+        is_first_try = task.checker is Level.Z3 and len(task.rounds) == 1
+        if is_first_try or task.rounds[-1].proposer == self.name or not _is_worth_keeping(task):
+            return
+        stored: JsonValue = write_argument(proved.draft) if isinstance(proved.draft, Argument) else proved.evidence
+        with contextlib.suppress(InvalidInput):
+            write_whole(_entry(task), json.dumps(stored))
+
+
+def _is_worth_keeping(task: Task) -> bool:
+    return not (isinstance(task.obligation, Obligation) and task.obligation.is_about_one_case)
+
+
+def _entry(task: Task) -> Path:
+    statement = statement_of(task.obligation)
+    digest = digest_of([task.checker, statement.prelude, statement.proposition]).removeprefix("sha256:")
+    return cache.root() / "proofs-1" / f"{digest}.json"

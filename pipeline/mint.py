@@ -1,0 +1,100 @@
+"""The mint. `mint` is the one way to get a `Verified` value, and it takes nothing but checkers' verdicts.
+
+Python cannot seal a type against code in the same process. The seal stops mistakes, not malice.
+"""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import InitVar, dataclass
+from functools import cached_property
+from types import MappingProxyType
+
+from pydantic import JsonValue
+
+from proofmint.claims.drafts import Proved
+from proofmint.claims.evaluator import Value
+from proofmint.claims.loader import digest_of
+from proofmint.claims.obligations import Obligation, value_question
+from proofmint.claims.rule import ClaimFile, Level, Named
+from proofmint.claims.values import as_json, unit_of
+from proofmint.pipeline.status import Status
+from proofmint.pipeline.version import VERSION
+
+_SEAL = object()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verified:
+    """A value on which the exact evaluator and a prover agree. `value` is in the form that JSON reports have."""
+
+    name: str
+    value: JsonValue
+    unit: str | None
+    handle: str
+    rule: str
+    inputs: Mapping[str, JsonValue]
+    assumptions: tuple[str, ...]
+    checked_by: tuple[str, ...]
+    versions: Mapping[str, str]
+    seal: InitVar[object] = None
+
+    def __post_init__(self, seal: object) -> None:
+        if seal is not _SEAL:
+            raise TypeError("only a verified run mints a Verified value")
+
+    def as_json(self) -> dict[str, JsonValue]:
+        return {
+            "value": deepcopy(self.value),
+            "unit": self.unit,
+            "handle": self.handle,
+            "rule": self.rule,
+            "inputs": deepcopy(dict(self.inputs)),
+            "assumptions": list(self.assumptions),
+            "checked_by": list(self.checked_by),
+            "versions": dict(self.versions),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """The exact evaluator's value of a definition, and what a prover must confirm about it."""
+
+    file: ClaimFile
+    named: Named
+
+    @cached_property
+    def value(self) -> Value:
+        """Raises Failure."""
+        value: Value = self.file.given.evaluator.evaluate(self.named.term)
+        return value
+
+    @cached_property
+    def obligation(self) -> Obligation:
+        return value_question(self.file.rule, self.named, self.value).about(self.file.given)
+
+
+def meets(level: Level, verdicts: Sequence[Proved]) -> bool:
+    return any(verdict.checker in (level, Level.LEAN) for verdict in verdicts)
+
+
+def mint(candidate: Candidate, verdicts: Sequence[Proved], level: Level, run: Status) -> Verified:
+    if run is not Status.VERIFIED:
+        raise ValueError("values are minted only by a verified run")
+    if not meets(level, verdicts) or any(verdict.obligation is not candidate.obligation for verdict in verdicts):
+        raise ValueError(f"no checker at the level {level} has vouched for this value")
+    file, named = candidate.file, candidate.named
+    value, unit = as_json(candidate.value, named.type), str(unit_of(named.type)) or None
+    facts = {var.name: as_json(fact, var.domain.type) for var, fact in file.given.facts.items()}
+    ordered: list[JsonValue] = [[name, facts[name]] for name in sorted(facts)]
+    return Verified(
+        name=named.name,
+        value=value,
+        unit=unit,
+        handle=digest_of(["proofmint value", 1, file.digest, ordered, named.name, value, unit]),
+        rule=file.digest,
+        inputs=MappingProxyType(facts),
+        assumptions=tuple(assumption.text for assumption in file.rule.assumptions),
+        checked_by=("exact", *dict.fromkeys(verdict.checker.value for verdict in verdicts)),
+        versions=MappingProxyType({"proofmint": VERSION, **{v.checker.value: v.version for v in verdicts}}),
+        seal=_SEAL,
+    )

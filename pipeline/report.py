@@ -1,0 +1,74 @@
+"""What a run found, as programs read it."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, Field, InstanceOf, JsonValue
+
+from proofmint.claims.errors import Diagnostic
+from proofmint.claims.feedback import Feedback
+from proofmint.pipeline.mint import Verified
+from proofmint.pipeline.status import Status
+
+
+class Step(BaseModel, frozen=True, defer_build=True):
+    """One line of a calculation, and those that it rests on."""
+
+    name: str
+    value: str
+    notes: tuple[str, ...] = ()
+    steps: tuple["Step", ...] = ()
+
+
+class RoundReport(BaseModel, frozen=True, defer_build=True):
+    checker: str
+    proposer: str
+    draft: str
+    feedback: Feedback | None = None
+
+
+class ClaimReport(BaseModel, frozen=True, defer_build=True):
+    name: str
+    status: Status
+    checked_by: tuple[str, ...] = ()
+    reason: str | None = None
+    counterexample: dict[str, JsonValue] | None = None
+    witness: dict[str, JsonValue] | None = None
+    advisory: bool = False
+    line: int | None = None
+    notes: tuple[str, ...] | None = None
+    explanation: tuple[Step, ...] | None = None
+    rounds: tuple[RoundReport, ...] | None = None
+
+
+class Report(BaseModel, frozen=True, defer_build=True):
+    format: Literal[1] = 1
+    status: Status
+    file: str
+    title: str | None = None
+    source: str | None = None
+    rule: str | None = None
+    claims: tuple[ClaimReport, ...] = ()
+    values: dict[str, InstanceOf[Verified]] = Field(default_factory=dict, exclude=True)
+    errors: tuple[Diagnostic, ...] = ()
+    warnings: tuple[str, ...] = ()
+    explanation: tuple[Step, ...] | None = None
+    versions: dict[str, str] = Field(default_factory=dict)
+    uses: tuple[str, ...] = Field(default=(), exclude=True)
+
+    @property
+    def verified(self) -> bool:
+        return self.status is Status.VERIFIED
+
+    @property
+    def exit_code(self) -> int:
+        return self.status.exit_code
+
+    def __bool__(self) -> bool:
+        """So that `if proofmint.verify(path):` cannot let a refuted file through."""
+        return self.verified
+
+    def to_json(self) -> str:
+        """One line."""
+        content = self.model_dump(exclude_none=True)
+        return json.dumps(content | {"values": {name: value.as_json() for name, value in self.values.items()}})

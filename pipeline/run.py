@@ -1,0 +1,142 @@
+"""One run: judges claims one by one, and gathers what they came to into a report."""
+
+import os
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from proofmint.claims.drafts import Argument, CertifiedArgument, Draft, Induction, LeanProof, Proved, Round
+from proofmint.claims.errors import CheckerUnavailable, LimitReached, OutOfTime
+from proofmint.claims.rule import Case, ClaimFile, Level, strictest
+from proofmint.claims.source import quoted
+from proofmint.claims.values import as_json
+from proofmint.pipeline.attempt import Attempt
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.judging import Outcome
+from proofmint.pipeline.report import ClaimReport, Report, RoundReport, Step
+from proofmint.pipeline.status import Status, worst
+from proofmint.pipeline.version import VERSION
+from proofmint.proposer.builtin import Author
+
+
+class Run:
+    def __init__(self, file: ClaimFile, checkers: Checkers) -> None:
+        self.file, self.checkers, self.options = file, checkers, checkers.options
+        self.claims: list[ClaimReport] = []
+        self.attempts: list[Attempt] = []
+        self.warnings: list[str] = []
+        self._counted: list[Status] = []
+
+    def level(self, of_claim: Level | None = None) -> Level:
+        return strictest(self.options.require, self.file.require, of_claim)
+
+    def judge(self, name: str, level: Level, judge: Callable[[Attempt], Outcome]) -> tuple[Attempt, Outcome]:
+        """Whatever goes wrong, this claim is not verified and the others are still checked."""
+        self.attempts.append(attempt := Attempt(self.checkers, name, level))
+        try:
+            return attempt, judge(attempt)
+        except (OutOfTime, LimitReached) as spent:
+            return attempt, Outcome(Status.UNKNOWN, reason=str(spent) or "the time ran out; raise --timeout")
+        except CheckerUnavailable as fault:
+            return attempt, Outcome(Status.ERROR, reason=str(fault))
+        except Exception as fault:
+            return attempt, Outcome(Status.ERROR, reason=internal_fault(fault))
+
+    def add(
+        self,
+        attempt: Attempt,
+        outcome: Outcome,
+        line: int,
+        *,
+        advisory: bool = False,
+        is_listed: bool = True,
+        explanation: tuple[Step, ...] | None = None,
+    ) -> None:
+        if not advisory or outcome.status is Status.ERROR:
+            self._counted.append(outcome.status)
+        if not is_listed:
+            return
+        case = outcome.case and {var.name: as_json(value, var.domain.type) for var, value in outcome.case.facts.items()}
+        rounds = [one for task, _ in attempt.tasks for one in task.rounds]
+        self.claims.append(
+            ClaimReport(
+                name=attempt.name,
+                status=outcome.status,
+                checked_by=outcome.checked_by,
+                reason=outcome.reason,
+                counterexample=None if outcome.status is Status.VERIFIED else case,
+                witness=case if outcome.status is Status.VERIFIED else None,
+                advisory=advisory,
+                line=line,
+                notes=(*outcome.notes, *_on_hints(rounds)) or None,
+                explanation=explanation,
+                rounds=tuple(map(_round_report, rounds)) if self.options.verbose else None,
+            )
+        )
+
+    @property
+    def status(self) -> Status:
+        return worst(self._counted)
+
+    def report(self, **more: Any) -> Report:
+        proofs = [answer for attempt in self.attempts for _, answer in attempt.tasks if isinstance(answer, Proved)]
+        versions = {"proofmint": VERSION} | {proof.checker.value: proof.version for proof in proofs}
+        if any(Level.Z3 in claim.checked_by for claim in self.claims) and Level.Z3 not in versions:
+            versions[Level.Z3.value] = self.checkers.z3.version
+        if Level.LEAN in versions and not self.checkers.is_lean_sandboxed:
+            self.warnings.append("Lean ran without a sandbox; see `verify doctor`")
+        file = self.file
+        return Report(
+            status=self.status,
+            file=file.source.name,
+            title=file.title,
+            source=file.citation,
+            rule=file.digest,
+            claims=tuple(self.claims),
+            warnings=tuple(self.warnings),
+            versions=versions,
+            uses=file.uses,
+            **more,
+        )
+
+
+def internal_fault(fault: Exception) -> str:
+    if os.environ.get("PROOFMINT_DEBUG"):
+        traceback.print_exception(fault)
+    return f"a fault in Proofmint ({type(fault).__name__}: {str(fault)[:200]}). Please report it, with the claim file."
+
+
+def _on_hints(rounds: list[Round]) -> list[str]:
+    """Authors should hear that a hint of theirs was wrong, also when the claim was settled without it."""
+    notes = []
+    for one in rounds:
+        if (feedback := one.feedback) is None:
+            continue
+        if one.proposer == Author.name:
+            where = f" at line {feedback.line} of it" if feedback.line else ""
+            notes.append(f"the file's `proof` was not accepted{where}: {feedback.message[:600]}")
+        elif isinstance(one.draft, Argument) and feedback.step and one.draft.steps[feedback.step - 1].label:
+            case = ", ".join(f"{name} = {value}" for name, value in (feedback.counterexample or {}).items())
+            notes.append(f"a hint was not used: {feedback.message}" + (f" (for {case})" if case else ""))
+    return list(dict.fromkeys(notes))
+
+
+def _round_report(one: Round) -> RoundReport:
+    return RoundReport(
+        checker=one.checker.value, proposer=one.proposer, draft=_describe(one.draft), feedback=one.feedback
+    )
+
+
+def _describe(draft: Draft) -> str:
+    if isinstance(draft, Case):
+        return "a case"
+    if isinstance(draft, LeanProof):
+        return f"the proof {quoted(draft.text)}"
+    argument = draft.argument if isinstance(draft, CertifiedArgument) else draft
+    if argument.reach.only_short:
+        return f"a search with lists and counts up to {argument.reach.split_up_to}"
+    steps = [("invariant" if isinstance(step, Induction) else "lemma", step.label) for step in argument.steps]
+    using = ", ".join(f"the {kind} {quoted(label)}" if label else f"a guessed {kind}" for kind, label in steps)
+    return ("certificates" if isinstance(draft, CertifiedArgument) else "the rule") + (
+        f" with {using}" if using else ""
+    )

@@ -1,0 +1,114 @@
+"""The route from a claim file to its verified values."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached, OutOfTime
+from proofmint.claims.loader import load
+from proofmint.claims.obligations import Question
+from proofmint.claims.rule import Always, Claim, ClaimFile, Holds, LeanClaim, Level, Possible, SmtClaim
+from proofmint.claims.source import Mistake, Mistakes, Place
+from proofmint.pipeline import judging
+from proofmint.pipeline.attempt import Attempt
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.emit import emit
+from proofmint.pipeline.explanation import Explainer
+from proofmint.pipeline.files import DiskFiles
+from proofmint.pipeline.judging import Outcome
+from proofmint.pipeline.mint import Candidate, Verified, mint
+from proofmint.pipeline.report import Report, Step
+from proofmint.pipeline.run import Run
+from proofmint.pipeline.status import Status
+from proofmint.prover.lean import BadStatement, Statement
+from proofmint.z3_checks.smtlib import check_syntax, read_problem
+
+
+def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None) -> Report:
+    try:
+        file = load(path, DiskFiles())
+        run = Run(file, checkers)
+        if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
+            checkers.warm_lean()
+        _read_foreign_text(file, checkers)
+        for claim in file.claims:
+            attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(_judge, file, claim))
+            steps = _calculation(claim, outcome) if checkers.options.explain else None
+            run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
+        return _conclude(run, emit_to)
+    except InvalidInput as invalid:
+        return invalid_report(path, invalid)
+
+
+def invalid_report(path: str, invalid: InvalidInput) -> Report:
+    return Report(status=Status.INVALID, file=path, errors=invalid.diagnostics)
+
+
+def _judge(file: ClaimFile, claim: Claim, attempt: Attempt) -> Outcome:
+    match claim:
+        case Holds(condition=condition, case=case):
+            return judging.judge_holds(attempt, Question(claim.name, file.rule, (), condition.term, True), case)
+        case Always(condition=condition, variables=variables, hints=hints):
+            return judging.judge_always(
+                attempt, Question(claim.name, file.rule, variables, condition.term, False), hints
+            )
+        case Possible(condition=condition, variables=variables, hints=hints):
+            return judging.judge_possible(
+                attempt, Question(claim.name, file.rule, variables, condition.term, True), hints
+            )
+        case LeanClaim():
+            attempt.checkers.lean.check_statement(Statement(claim.statement, from_user=True), attempt.deadline)
+            return judging.judge_lean(attempt, claim)
+        case SmtClaim(script=script, expect=expected):
+            return judging.judge_smtlib(attempt, read_problem(script), expected)
+
+
+def _calculation(claim: Claim, outcome: Outcome) -> tuple[Step, ...] | None:
+    case = claim.case if isinstance(claim, Holds) else outcome.case
+    if case is None or isinstance(claim, LeanClaim | SmtClaim):
+        return None
+    return Explainer(case).explain(claim.condition.term)
+
+
+def _conclude(run: Run, emit_to: Path | None) -> Report:
+    file, checked = run.file, []
+    for named in file.mint:
+        candidate = Candidate(file, named)
+        attempt, outcome = run.judge(
+            f"mint_{named.name}", run.level(), partial(judging.judge_value, candidate=candidate)
+        )
+        checked.append((candidate, outcome))
+        run.add(attempt, outcome, named.place.line, is_listed=outcome.status is not Status.VERIFIED)
+    if emit_to is not None:
+        emit(run.attempts, emit_to)
+    values: dict[str, Verified] = {}
+    if run.status is Status.VERIFIED:
+        values = {c.named.name: mint(c, outcome.proofs, run.level(), run.status) for c, outcome in checked}
+    explainer = Explainer(file.given)
+    steps = (
+        tuple(step for named in file.mint for step in explainer.explain(named.term)) if run.options.explain else None
+    )
+    return run.report(values=values, explanation=steps)
+
+
+def _read_foreign_text(file: ClaimFile, checkers: Checkers) -> None:
+    """Only Lean and Z3 can tell if their own languages are well written. A checker's fault shows with the claim."""
+    mistakes = Mistakes()
+    for claim in file.claims:
+        with mistakes.at(claim.place), suppress(CheckerUnavailable, OutOfTime, LimitReached):
+            if isinstance(claim, SmtClaim):
+                check_syntax(checkers.confined_z3, read_problem(claim.script), Deadline.after(checkers.options.timeout))
+            elif isinstance(claim, LeanClaim):
+                _read_statement(claim, checkers)
+    mistakes.raise_if_any()
+
+
+def _read_statement(claim: LeanClaim, checkers: Checkers) -> None:
+    lean = checkers.lean
+    try:
+        lean.check_statement(Statement(claim.statement, from_user=True), Deadline.after(checkers.options.timeout))
+    except BadStatement as bad:
+        start = claim.statement_place
+        place = Place(start.source, start.line + bad.line - 1, start.column + bad.column - 1)
+        raise Mistake("syntax", f"Lean cannot read this statement: {bad.message}", place) from None

@@ -1,0 +1,206 @@
+"""Guesses at invariants: from the claim itself, from templates, from sampled runs and from closed forms."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import permutations
+from math import ceil
+
+from proofmint.claims.arithmetic import Failure
+from proofmint.claims.binding import all_below, apply, close, fresh, opened, replace, substitute, sum_below
+from proofmint.claims.domains import on_grid
+from proofmint.claims.drafts import Induction
+from proofmint.claims.errors import LimitReached
+from proofmint.claims.facts import with_count
+from proofmint.claims.flat_evaluator import FlatEvaluator
+from proofmint.claims.grids import Grids
+from proofmint.claims.instances import LOOPS, atoms_of, unclamped
+from proofmint.claims.polynomials import CONSTANT, Polynomial, Polynomials, combined, product, single
+from proofmint.claims.terms import BOOL, NUMBER, ZERO, Op, Term, all_of, conjuncts, number, walk
+from proofmint.proposer.closed_forms import closed_form
+from proofmint.proposer.shape import Shape
+
+_TURNS_SAMPLED = 12
+
+
+class LoopGroup:
+    """The loops of an obligation that run the same number of times, read after `k` of those."""
+
+    def __init__(self, shape: Shape, count: Term, loops: list[Term], polynomials: Polynomials) -> None:
+        self.shape, self.count, self.polynomials, self.k = shape, count, polynomials, fresh("k")
+        self.at_k = {loop: with_count(loop, self.k) for loop in loops}
+        self.running = list(dict.fromkeys(t for t in self.at_k.values() if t.op is Op.ITERATE))
+
+    def induction(self, invariant: Term, label: str = "") -> Induction:
+        return Induction(self.count, close(self.k, invariant), label)
+
+    def readings(self, term: Term) -> list[Term]:
+        """The term after k items: with the count's own variable moved along, and with it left alone."""
+        others = {t: t for t in atoms_of([term]) if t.op in LOOPS}
+        moved = {self.count: self.k, unclamped(self.count): self.k, **self._solved()}
+        return list(dict.fromkeys([replace(term, others | moved | self.at_k), replace(term, others | self.at_k)]))
+
+    def _solved(self) -> dict[Term, Term]:
+        """For a count of 12 * years + 1: years is (k - 1) / 12."""
+        count = self.polynomials.of(unclamped(self.count))
+        for unknown in self.polynomials.unknowns(count):
+            if (times := count.get(single(unknown))) is not None:
+                rest = self.polynomials.as_term({m: c for m, c in count.items() if m != single(unknown)})
+                return {unknown: self.k if rest is ZERO and times == 1 else (self.k - rest) / times}
+        return {}
+
+    def from_claim(self) -> Iterator[Term]:
+        parts = [part for part in _conclusions(self.shape.goal) if self._involves(part)]
+        tests = [t for t in atoms_of(parts) if t.sort is BOOL and t.op in (Op.LE, Op.LT, Op.EQ, Op.ALL_BELOW)]
+        for term in [all_of(parts), *parts, *filter(self._involves, tests)]:
+            for reading in self.readings(term):
+                yield from (reading, (self.k >= 1).implies(reading))
+                if term in tests:
+                    yield ~reading
+
+    def _involves(self, term: Term) -> bool:
+        return any(t in self.at_k or (t.op is Op.POW and t.args[1].free & self.count.free) for t in atoms_of([term]))
+
+    def from_templates(self) -> Iterator[Term]:
+        grids = Grids(self.shape.obligation.variables)
+        for loop in self.running:
+            start = loop.args[1]
+            if loop.sort is BOOL:
+                yield from (loop, ~loop, loop.implies(start), start.implies(loop))
+                continue
+            yield from (loop >= start, loop <= start, loop > 0, (self.k >= 1).implies(loop > 0), loop >= 0, loop <= 0)
+            if step := grids.of(with_count(loop, self.count)):
+                yield on_grid(loop, step)
+            for part in _combined_parts(loop):  # a total, least or greatest, beside each of its items
+                yield from self._beside_each(loop, part)
+        numbers = [loop for loop in self.running if loop.sort is NUMBER][:6]
+        yield from (a <= b for a, b in permutations(numbers, 2))
+        for loop in numbers:  # beside the same loop at another count
+            for other in atoms_of([self.shape.goal]):
+                if other.op is Op.ITERATE and other.args[1:] == loop.args[1:] and other not in self.at_k:
+                    is_later = other.args[0] <= self.k
+                    yield from (is_later.implies(loop <= other), is_later.implies(other <= loop))
+            for bound in _bounds_in(self.shape.goal, self.at_k):
+                yield from (loop <= bound, bound <= loop)
+
+    def _beside_each(self, loop: Term, part: Term) -> Iterator[Term]:
+        yield all_below(self.k, lambda index: apply(part, index) <= loop)
+        yield all_below(self.k, lambda index: loop <= apply(part, index))
+
+    def from_closed_forms(self) -> Iterator[Term]:
+        for loop in self.running:
+            if loop.sort is NUMBER and (equation := closed_form(loop, self.polynomials)) is not None:
+                yield equation
+
+    def from_runs(self, runs: Sequence[FlatEvaluator]) -> Iterator[Term]:
+        """What a claim compares drifts by at most so much an item, once rounding is set aside."""
+        tests = [t for t in atoms_of([self.shape.goal]) if t.op in (Op.LE, Op.LT, Op.EQ) and t.args[0].sort is NUMBER]
+        drifting = [self._loop_part(form) for test in tests for form in self._forms(test.args[0] - test.args[1])]
+        numbers = [loop for loop in self.running if loop.sort is NUMBER]
+        for amount in list(dict.fromkeys([*filter(None, drifting), *numbers]))[:12]:
+            before, gain = substitute(amount, {self.k: ZERO}), substitute(amount, {self.k: self.k + 1}) - amount
+            if gains := self._sampled(gain, runs):
+                for least in dict.fromkeys([min(gains), -_rounded_up(-min(gains))]):
+                    yield before + self.k * least <= amount
+                for most in dict.fromkeys([max(gains), _rounded_up(max(gains))]):
+                    yield amount <= before + self.k * most
+
+    def _forms(self, term: Term) -> list[Polynomial]:
+        """The term as polynomials, one for each branch, with roundings left out."""
+        args = term.args
+        match term.op:
+            case _ if not self._involves(term):
+                pass
+            case Op.WHOLE:
+                return self._forms(args[0])
+            case Op.IF | Op.MIN | Op.MAX:
+                return (self._forms(args[-2]) + self._forms(args[-1]))[:8]
+            case Op.NEG:
+                return self._forms(ZERO - args[0])
+            case Op.DIV if args[1].op is Op.CONST and args[1].data:
+                return self._forms(args[0] * (1 / args[1].data))
+            case Op.ADD | Op.SUB | Op.MUL:
+                pairs = [(a, b) for a in self._forms(args[0]) for b in self._forms(args[1])][:8]
+                sign = Fraction(1 if term.op is Op.ADD else -1)
+                return [product(a, b) if term.op is Op.MUL else combined(a, b, sign) for a, b in pairs]
+        return [self.polynomials.of(term)]
+
+    def _loop_part(self, form: Polynomial) -> Term | None:
+        part = {m: c for m, c in form.items() if m != CONSTANT and any(atom in self.at_k for atom, _ in m)}
+        if not part:
+            return None
+        leading = next(iter(part.values()))
+        return self.readings(self.polynomials.as_term(combined({}, part, Fraction(1 if leading > 0 else -1))))[-1]
+
+    def turns(self, run: FlatEvaluator) -> int:
+        return max(0, int(run.evaluate(self.count)))
+
+    def _sampled(self, amount: Term, runs: Sequence[FlatEvaluator]) -> list[Fraction]:
+        at, found = [substitute(amount, {self.k: number(k)}) for k in range(_TURNS_SAMPLED)], []
+        for run in runs:
+            try:
+                found += [run.evaluate(term) for term in at[: self.turns(run)]]
+            except (Failure, LimitReached):
+                continue
+        return found
+
+
+def groups_of(shape: Shape, *others: Term) -> list[LoopGroup]:
+    polynomials, found = Polynomials(), dict[Term, list[Term]]()
+
+    def add(count: Term, loop: Term | None) -> None:
+        same = (c for c in found if polynomials.difference(unclamped(c), unclamped(count)) == 0)
+        found.setdefault(next(same, count), []).extend([loop] if loop else [])
+
+    for atom in atoms_of([shape.goal, *shape.premises, *others]):
+        if atom.op in (Op.ITERATE, Op.ALL_BELOW):
+            add(atom.args[0], atom)
+            for inner in walk(atom.args[1:]):  # a running value that a loop reads at each of its places
+                if inner.op is Op.ITERATE and not any(arg.loose for arg in inner.args[1:]):
+                    outer = atom.args[0] if inner.args[0].loose else inner.args[0]
+                    add(outer, with_count(inner, outer))
+        elif atom.op is Op.SHARE:
+            add(atom.args[0], shape.simplifier.flat(_total_weight(atom)))
+        elif atom.op is Op.POW and atom.args[1].op is not Op.CONST:
+            add(atom.args[1], None)
+    return [LoopGroup(shape, count, loops, polynomials) for count, loops in found.items()]
+
+
+def _total_weight(share: Term) -> Term:
+    return sum_below(share.args[0], lambda index: apply(share.args[1], index))
+
+
+def premise_and_conclusion(goal: Term) -> tuple[list[Term], list[Term]]:
+    """The left sides of the goal's implications, and what remains to be shown."""
+    last = conjuncts(goal)[-1:]
+    if last and last[0].op is Op.IMPLIES:
+        premises, conclusions = premise_and_conclusion(last[0].args[1])
+        return [*conjuncts(last[0].args[0]), *premises], conjuncts(goal)[:-1] + conclusions
+    return [], conjuncts(goal)
+
+
+def _conclusions(goal: Term) -> list[Term]:
+    return premise_and_conclusion(goal)[1]
+
+
+def _combined_parts(loop: Term) -> list[Term]:
+    """λ index, the item, if each turn adds it to the running value or takes the lesser or greater."""
+    so_far, inner = opened(loop.args[2])
+    index, body = opened(inner)
+    if body.op in (Op.ADD, Op.MIN, Op.MAX) and so_far in body.args:
+        return [close(index, part) for part in body.args if so_far.data not in part.free]
+    return []
+
+
+def _bounds_in(goal: Term, loops: dict[Term, Term]) -> list[Term]:
+    """What the goal compares with, inside its `all` conditions too."""
+    tests = [t for t in walk([goal]) if t.op in (Op.LE, Op.LT) and any(p.op is Op.ITERATE for p in walk([t]))]
+    sides = [side for test in tests for side in test.args if not side.loose]
+    return [side for side in dict.fromkeys(sides) if not any(part in loops for part in walk([side]))][:4]
+
+
+def _rounded_up(value: Fraction) -> Fraction:
+    """To one significant digit: samples come near a bound without reaching it."""
+    if not value:
+        return value
+    step = Fraction(10) ** (len(str(abs(value.numerator) * 10**30 // value.denominator % 10**90)) - 31)
+    return ceil(value / step) * step

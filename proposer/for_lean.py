@@ -1,0 +1,94 @@
+"""The built-in proposer's drafts for Lean: an argument, with a certificate for each of its goals."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.domains import on_grid
+from proofmint.claims.drafts import Argument, CertifiedArgument, CertifiedGoal, Draft, LeanProof, Reach, Task
+from proofmint.claims.errors import OutOfTime
+from proofmint.claims.goals import Goal, goals_of
+from proofmint.claims.grids import Grids
+from proofmint.claims.facts import with_count
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.terms import NUMBER
+from proofmint.proposer.arithmetic import refute
+from proofmint.proposer.candidates import groups_of
+from proofmint.proposer.invariants import InvariantSearch
+from proofmint.proposer.shape import Shape
+from proofmint.z3_checks.process import Z3
+
+
+def drafts_for_lean(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -> Iterator[Draft]:
+    if obligation.is_about_one_case:
+        yield LeanProof("by decide +kernel", is_ours=True)
+        return
+    certifier = _Certifier(obligation, deadline)
+    arguments: Iterable[Argument] = _arguments(z3, task, obligation, deadline)
+    for seconds in (4, 20, 600):
+        uncertified = []
+        for argument in arguments:
+            if draft := certifier.certified(argument, seconds):
+                yield draft
+            else:
+                uncertified.append(argument)
+        arguments = uncertified
+
+
+def _arguments(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -> Iterator[Argument]:
+    accepted = task.accepted_by_z3
+    if accepted is not None:
+        yield accepted
+    shape = Shape(obligation, deadline, accepted.reach.unroll_up_to if accepted else Reach.unroll_up_to)
+    base = accepted or Argument(reach=shape.reaches()[0])
+    if accepted is None:
+        yield base
+    # Z3 is told outright that a running value stays on its grid. For Lean that is one more induction.
+    grids = Grids(obligation.variables)
+    on_grids = [
+        group.induction(on_grid(loop, step))
+        for group in groups_of(shape)
+        for loop in group.running
+        if loop.sort is NUMBER and (step := grids.of(with_count(loop, group.count)))
+    ]
+    if on_grids:
+        yield replace(base, steps=(*on_grids, *base.steps))
+    if accepted is None and shape.has_loops:  # Z3 could not show the claim, but may show invariants that help
+        search = InvariantSearch(z3, shape, deadline.share(0.3))
+        try:
+            yield search.all_provable(base)
+        except OutOfTime:
+            deadline.check()
+    if not shape.has_loops and (kept := Shape(obligation, deadline, unroll_up_to=0)).has_loops:
+        if found := InvariantSearch(z3, kept, deadline).argument((), kept.reaches()[0], 1):
+            yield found
+
+
+class _Certifier:
+    """Remembers each goal's outcome, so that a retry with more time repeats only the searches that ran out."""
+
+    def __init__(self, obligation: Obligation, deadline: Deadline) -> None:
+        self.obligation, self.deadline = obligation, deadline
+        self._settled: dict[tuple[Goal, Reach], CertifiedGoal | None] = {}
+
+    def certified(self, argument: Argument, seconds: float) -> CertifiedArgument | None:
+        shape = Shape(self.obligation, self.deadline, argument.reach.unroll_up_to)
+        reaches = list(dict.fromkeys([argument.reach, *shape.reaches()]))
+        goals = []
+        for goal in goals_of(self.obligation, argument):
+            found = next(filter(None, (self._certify(goal, reach, seconds) for reach in reaches)), None)
+            if found is None:
+                return None
+            goals.append(found)
+        return CertifiedArgument(argument, tuple(goals))
+
+    def _certify(self, goal: Goal, reach: Reach, seconds: float) -> CertifiedGoal | None:
+        if (goal, reach) not in self._settled:
+            facts = goal.facts(reach, self.deadline)
+            try:
+                found = refute([fact.statement for fact in facts], self.deadline.within(seconds))
+            except OutOfTime:
+                self.deadline.check()
+                return None
+            self._settled[goal, reach] = found and CertifiedGoal(tuple(facts[at] for at in found.used), found)
+        return self._settled[goal, reach]

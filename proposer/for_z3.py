@@ -1,0 +1,94 @@
+"""The built-in proposer's drafts for Z3: cases to try, and arguments from the cheapest to the dearest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Argument, Draft, Reach, Task
+from proofmint.claims.errors import LimitReached, OutOfTime
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.terms import Op
+from proofmint.proposer.hints import hinted_steps
+from proofmint.proposer.invariants import InvariantSearch, Steps
+from proofmint.proposer.sampling import Sampler
+from proofmint.proposer.shape import Shape
+from proofmint.z3_checks.process import Z3
+
+_LONGEST_UNROLLED = 600
+
+
+def drafts_for_z3(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -> Iterator[Draft]:
+    if obligation.is_about_one_case:
+        yield Argument()
+        return
+    sampler = Sampler(obligation)
+    if task.question is not None and task.question.wanted:  # a witness is seldom hard to find
+        yield from islice(sampler.counterexamples(12, deadline.within(0.2)), 1)
+    try:
+        shape = Shape(obligation, deadline.share(0.5))
+    except (LimitReached, OutOfTime):
+        yield from islice(sampler.counterexamples(20_000, deadline), 1)
+        raise
+    shape.simplifier.deadline = deadline
+    known: Steps = ()
+    for step in hinted_steps(task.hints, shape):
+        yield Argument((*known, step), shape.reaches()[0], deadline.share(0.1).remaining)
+        if task.rounds[-1].feedback is not None and task.rounds[-1].feedback.step is None:
+            known += (step,)
+    yield from _Search(z3, task, shape, sampler, known, deadline).drafts()
+
+
+class _Search:
+    def __init__(self, z3: Z3, task: Task, shape: Shape, sampler: Sampler, known: Steps, deadline: Deadline) -> None:
+        self.z3, self.task, self.shape, self.sampler, self.known, self.deadline = (
+            z3,
+            task,
+            shape,
+            sampler,
+            known,
+            deadline,
+        )
+        self.too_weak: set[Argument] = set()  # Z3 found a model of the facts, so more time would not help
+        self.invariants: InvariantSearch | None = None
+
+    def drafts(self) -> Iterator[Draft]:
+        first, *further = self.shape.reaches()
+        for seconds, short, samples in ((1, 3, 300), (4, 6, 3_000), (20, 13, 30_000), (120, 25, 0)):
+            yield from self._offer(Argument(self.known, first), seconds)
+            if self.task.question is not None:
+                if self.shape.has_loops:
+                    search = Reach(split_up_to=short, only_short=True, exact_calendar=True)
+                    yield from self._offer(Argument((), search), seconds)
+                yield from islice(self.sampler.counterexamples(samples, self.deadline.within(seconds / 4)), 1)
+            for reach in further[:2]:
+                yield from self._offer(Argument(self.known, reach), seconds)
+            if self.shape.has_loops:
+                yield from self._with_invariants(first if seconds == 1 else replace(first, rounds=3), seconds)
+            for reach in further[2:]:
+                yield from self._offer(Argument(self.known, reach), seconds)
+            if 0 < (longest := self.shape.longest_constant_loop) <= _LONGEST_UNROLLED:
+                yield from self._offer(Argument((), replace(first, unroll_up_to=longest)), seconds)
+            elif not self.shape.has_loops and seconds == 4:  # an invariant may do where short loops written out do not
+                with suppress(LimitReached):
+                    yield from self._with_loops_kept(seconds)
+
+    def _offer(self, argument: Argument, seconds: float) -> Iterator[Draft]:
+        if argument not in self.too_weak:
+            yield replace(argument, seconds=seconds)
+            feedback = self.task.rounds[-1].feedback
+            if feedback is not None and feedback.kind == "failed":
+                self.too_weak.add(argument)
+
+    def _with_invariants(self, reach: Reach, seconds: float) -> Iterator[Draft]:
+        self.invariants = self.invariants or InvariantSearch(self.z3, self.shape, self.deadline)
+        if argument := self.invariants.argument(self.known, reach, seconds / 2):
+            yield replace(argument, seconds=4 * seconds)
+
+    def _with_loops_kept(self, seconds: float) -> Iterator[Draft]:
+        shape = Shape(self.shape.obligation, self.deadline, unroll_up_to=0)
+        if shape.has(Op.ITERATE):
+            search = InvariantSearch(self.z3, shape, self.deadline)
+            if argument := search.argument(self.known, shape.reaches()[0], seconds / 2):
+                yield replace(argument, seconds=4 * seconds)

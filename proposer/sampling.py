@@ -1,0 +1,113 @@
+"""Seeded cases near a rule's own boundaries, to find counterexamples and to test guesses."""
+
+import random
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from proofmint.claims import arithmetic
+from proofmint.claims.cases import nearest_legal, plainest
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.errors import LimitReached
+from proofmint.claims.evaluator import Evaluator, Value
+from proofmint.claims.flat_evaluator import FlatEvaluator
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.rule import Case
+from proofmint.claims.terms import NUMBER, Op, Term, walk
+from proofmint.claims.types import Choice, Domain, Plain
+
+_MOST_STEPS = 100_000  # a longer run is not worth a sample's place
+
+
+def literals_of(roots: Sequence[Term]) -> tuple[list[Fraction], list[str]]:
+    seen: dict[Term, None] = dict.fromkeys(roots)
+    waiting, numbers, texts = list(roots), dict[Fraction, None](), dict[str, None]()
+    while waiting:
+        for term in walk([waiting.pop()]):
+            if term.op is Op.CALL and term.data.body not in seen:
+                seen[term.data.body] = None
+                waiting.append(term.data.body)
+            elif term.op is Op.TEXT:
+                texts[term.data] = None
+            elif term.op is Op.CONST and term.sort is NUMBER:
+                numbers[term.data] = None
+            elif (
+                term.op is Op.DATE
+                and all(arg.op is Op.CONST for arg in term.args)
+                and Evaluator({}).holds(term.eq(term))
+            ):
+                numbers[Evaluator({}).evaluate(term)] = None
+    return list(numbers) or [Fraction(1)], [*texts, "a", "b", "c"]
+
+
+class Sampler:
+    def __init__(self, obligation: Obligation, seed: int = 0) -> None:
+        self.obligation, self.random = obligation, random.Random(seed)
+        self.numbers, self.texts = literals_of([*obligation.premises, obligation.goal])
+
+    def legal_cases(self, tries: int, deadline: Deadline) -> Iterator[Case]:
+        """The plainest case first."""
+        for attempt in range(tries):
+            if not deadline.remaining:
+                return
+            draw = self.value if attempt else plainest
+            case = Case({var: draw(var.domain) for var in self.obligation.variables})
+            if self.truth(case, *self.obligation.premises):
+                yield case
+
+    def counterexamples(self, tries: int, deadline: Deadline) -> Iterator[Case]:
+        return (case for case in self.legal_cases(tries, deadline) if self.truth(case, self.obligation.goal) is False)
+
+    @staticmethod
+    def truth(case: Case, *conditions: Term) -> bool | None:
+        evaluator = FlatEvaluator({var.term: value for var, value in case.facts.items()}, _MOST_STEPS)
+        try:
+            return all(map(evaluator.holds, conditions))
+        except LimitReached:
+            return None
+
+    def value(self, domain: Domain) -> Value:
+        pick = self.random
+        if domain.item is not None:
+            length = int(domain.least or 0) + pick.choice((0, 1, 1, 2, 2, 3, 3, 4, 5, 8, 13, 30))
+            length = length if domain.most is None else min(length, int(domain.most))
+            if pick.random() < 0.2:  # equal items add up their errors
+                return (self.value(domain.item),) * length
+            return tuple(self.value(domain.item) for _ in range(length))
+        if domain.fields:
+            return {name: self.value(part) for name, part in domain.fields}
+        if isinstance(domain.type, Choice):
+            return pick.choice(domain.type.names)
+        if domain.type is Plain.BOOL:
+            return pick.random() < 0.5
+        if domain.type is Plain.TEXT:
+            return pick.choice(self.texts)
+        return nearest_legal(self._day(domain) if domain.type is Plain.DATE else self._number(domain), domain)
+
+    def _number(self, domain: Domain) -> Fraction:
+        pick, step = self.random, domain.step or Fraction(1, 1000)
+        least, most = domain.least, domain.most
+        match pick.randrange(8):
+            case 0:
+                return pick.choice([bound for bound in (least, most, Fraction(0)) if bound is not None])
+            case 1 | 2:
+                near = pick.choice(self.numbers) + pick.choice((0, 0, 1, -1)) * pick.choice(self.numbers)
+                return near + step * pick.randint(-2, 2)
+            case 3 | 4 if least is not None and most is not None:
+                return least + (most - least) * Fraction(pick.randrange(10**6), 10**6)
+            case 5:
+                return (least or 0) + step * pick.randrange(13)
+        size = step * pick.randrange(10 ** pick.randint(1, 8))
+        if most is not None and least is not None and most > least:
+            size %= most - least
+        return least + size if least is not None and pick.random() < 0.7 else size * pick.choice((1, 1, -1))
+
+    def _day(self, domain: Domain) -> Fraction:
+        pick = self.random
+        first, last = domain.least or Fraction(730120), domain.most or Fraction(766644)  # else 2000 to 2099
+        day = nearest_legal(first + pick.randint(0, int(abs(last - first))), domain)
+        match pick.randrange(4):
+            case 0:
+                return pick.choice(self.numbers) + pick.randint(-1, 1)
+            case 1:
+                return day - arithmetic.calendar_day(day).day + pick.randint(-2, 1)
+        return day

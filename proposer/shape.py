@@ -1,0 +1,66 @@
+"""What an obligation is made of, which says what is worth trying."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Reach
+from proofmint.claims.flatten import Simplifier
+from proofmint.claims.instances import LOOPS
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.terms import Op, Term, walk
+from proofmint.claims.types import Domain
+
+_LONGEST_SPLIT = 12
+
+
+class Shape:
+    def __init__(self, obligation: Obligation, deadline: Deadline, unroll_up_to: int = Reach.unroll_up_to) -> None:
+        self.obligation, self.unroll_up_to = obligation, unroll_up_to
+        self.simplifier = Simplifier(deadline, unroll_up_to)
+        self.premises = [self.simplifier.flat(premise) for premise in obligation.premises]
+        self.goal = self.simplifier.flat(obligation.goal)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return list(walk([*self.premises, self.goal]))
+
+    def has(self, *ops: Op) -> bool:
+        return any(term.op in ops for term in self.terms)
+
+    @property
+    def has_loops(self) -> bool:
+        """Of a count that is unknown or too long to write out. A power with an unknown exponent is one."""
+        return self.has(*LOOPS, Op.LEN) or any(t.op is Op.POW and t.args[1].op is not Op.CONST for t in self.terms)
+
+    @property
+    def longest_constant_loop(self) -> int:
+        return max([int(t.args[0].data) for t in self.terms if t.op in LOOPS and t.args[0].op is Op.CONST], default=0)
+
+    @property
+    def small_bound(self) -> int:
+        """A bound that the declarations put on lengths and counts, if it is small enough to go case by case."""
+        counted = set[str]().union(*[t.args[0].free for t in self.terms if t.op in LOOPS])
+        counted = counted.union(*[t.args[1].free for t in self.terms if t.op is Op.POW])
+        bounds = [bound for var in self.obligation.variables if var.name in counted for bound in _bounds(var.domain)]
+        return max([bound for bound in bounds if bound <= _LONGEST_SPLIT], default=0)
+
+    def reaches(self) -> list[Reach]:
+        """From the least to tell a solver to the most."""
+        first = Reach(rounds=2 if self.has_loops or self.has(Op.POW) else 1, unroll_up_to=self.unroll_up_to)
+        found = [first]
+        if self.has(Op.MONTH_OF, Op.MONTH_START):
+            found.append(replace(first, exact_calendar=True))
+        if self.has(Op.WHOLE, Op.MUL, Op.POW):
+            found.append(replace(first, ordered_roundings=True, rational_roots=True))
+        if self.has_loops:
+            found.append(replace(first, rounds=3, ordered_roundings=True))
+            if self.small_bound:
+                found.append(replace(first, split_up_to=self.small_bound))
+        return found
+
+
+def _bounds(domain: Domain) -> list[int]:
+    inner = [bound for part in (domain.item, *dict(domain.fields).values()) if part for bound in _bounds(part)]
+    is_count = domain.item is not None or domain.step == 1
+    return inner + ([int(domain.most)] if is_count and domain.most is not None else [])

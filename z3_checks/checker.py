@@ -1,0 +1,122 @@
+"""Z3 as a checker: it judges a draft, and answers with a verdict or with feedback."""
+
+from fractions import Fraction
+
+from pydantic import JsonValue
+
+from proofmint.claims import cases
+from proofmint.claims.arithmetic import Failure
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Argument, Draft, Found, Proved, Reach, Task
+from proofmint.claims.feedback import Feedback
+from proofmint.claims.goals import DONE, Goal, goals_of
+from proofmint.claims.grids import Grids
+from proofmint.claims.numerals import write_number
+from proofmint.claims.obligations import Obligation, Question
+from proofmint.claims.rule import Case, Level
+from proofmint.claims.terms import Op, Term
+from proofmint.claims.types import Quantity
+from proofmint.claims.values import as_json
+from proofmint.z3_checks.encoding import Encoding
+from proofmint.z3_checks.ground import ground_script
+from proofmint.z3_checks.models import Model
+from proofmint.z3_checks.process import Z3
+from proofmint.z3_checks.solving import conditions_of, solve
+
+_SIZES = (10, 1_000, 100_000, 10_000_000)  # within which to look for a smaller case
+_TIDYING_SECONDS = 1.0
+
+
+class Z3Checker:
+    def __init__(self, z3: Z3) -> None:
+        self.z3 = z3
+
+    def check(self, task: Task, draft: Draft, deadline: Deadline) -> Proved | Found | Feedback:
+        if isinstance(draft, Case) and task.question is not None:
+            if cases.answers(task.question, draft):
+                return Found(cases.simplest(task.question, draft, deadline.within(_TIDYING_SECONDS)))
+            return Feedback(kind="failed", message="the exact evaluator does not confirm this case")
+        if not (isinstance(draft, Argument) and isinstance(task.obligation, Obligation)):
+            return Feedback(kind="forbidden", message="Z3 takes lemmas, invariants and cases in the claim language")
+        if task.obligation.is_about_one_case:
+            return self._compute(task.obligation, draft, deadline)
+        scripts = []
+        for goal in goals_of(task.obligation, draft):
+            conditions = conditions_of(goal, draft.reach, deadline)
+            answer = solve(self.z3, task.obligation, conditions, deadline.within(draft.seconds))
+            if answer is None:
+                return Feedback(kind="undecided", message=f"Z3 could not decide {_subject(goal)}", step=goal.number)
+            if isinstance(answer, Model):
+                found = task.question and self._confirmed(task.question, task.obligation, conditions, answer, deadline)
+                return found or _failure(goal, task.obligation, answer)
+            scripts.append(f"; {goal.kind}: unsat proves it\n{answer.script}")
+        if draft.reach.only_short:
+            message = f"no case with lists and counts up to {draft.reach.split_up_to}, which proves nothing"
+            return Feedback(kind="failed", message=message)
+        return Proved(Level.Z3, self.z3.version, task.obligation, draft, "\n(reset)\n".join(scripts))
+
+    def _compute(self, obligation: Obligation, draft: Argument, deadline: Deadline) -> Proved | Feedback:
+        try:
+            script = first_script(obligation, deadline)
+        except (Failure, IndexError):
+            return Feedback(kind="failed", message="the calculation fails where the obligation says that it cannot")
+        answer = self.z3.solve(script, deadline)
+        if answer == "unsat":
+            return Proved(Level.Z3, self.z3.version, obligation, draft, script)
+        if answer == "sat":
+            return Feedback(kind="failed", message="Z3 computes that it is false")
+        return Feedback(kind="undecided", message="Z3 did not finish the calculation")
+
+    def _confirmed(
+        self, question: Question, obligation: Obligation, conditions: list[Term], model: Model, deadline: Deadline
+    ) -> Found | None:
+        case = model.case(question.variables)
+        if not cases.answers(question, case):
+            return None
+        grids, searching = Grids(question.variables), deadline.within(_TIDYING_SECONDS)
+        domains = {term: domain for term in model.values if (domain := grids.domain_of(term))}
+        for size in _SIZES:
+            bounds = {
+                term: size + abs(cases.nearest_legal(Fraction(0), domain))
+                for term, domain in domains.items()
+                if isinstance(domain.type, Quantity)
+            }
+            if all(abs(model.values[term]) <= bound for term, bound in bounds.items()):
+                break
+            small = [side for term, bound in bounds.items() for side in (term <= bound, term >= -bound)]
+            answer = solve(self.z3, obligation, conditions + small, searching.share(0.3))
+            if isinstance(answer, Model) and cases.answers(question, smaller := answer.case(question.variables)):
+                case = smaller
+                break
+        return Found(cases.simplest(question, case, deadline.within(_TIDYING_SECONDS)))
+
+
+def first_script(obligation: Obligation, deadline: Deadline) -> str:
+    """The problem with no lemma or invariant."""
+    if obligation.is_about_one_case:
+        return f"; unsat proves it\n{ground_script(obligation.goal, deadline)}\n(check-sat-using (then simplify smt))"
+    conditions = conditions_of(next(goals_of(obligation, Argument())), Reach(), deadline)
+    return "\n".join(["; unsat proves it", *Encoding(conditions, Grids(obligation.variables)).lines, "(check-sat)"])
+
+
+def _subject(goal: Goal) -> str:
+    label = f" `{goal.step.label}`" if goal.step and goal.step.label else ""
+    return {
+        "lemma": f"the lemma{label}",
+        "base": f"that the invariant{label} holds before the first item",
+        "step": f"that the invariant{label} survives an item",
+        "claim": "the claim",
+    }[goal.kind]
+
+
+def _failure(goal: Goal, obligation: Obligation, model: Model) -> Feedback:
+    case = model.case(obligation.variables)
+    shown: dict[str, JsonValue] = {var.name: as_json(value, var.domain.type) for var, value in case.facts.items()}
+    running = [term for term in model.values if term.op is Op.ITERATE and term.args[0] is DONE]
+    labels = {DONE: "(items done)"} | {term: f"(value so far {at})" for at, term in enumerate(running, 1)}
+    for term, label in labels.items():
+        if (value := model.values.get(term)) is not None:
+            shown[label] = value if isinstance(value, bool) else write_number(value)
+    return Feedback(
+        kind="failed", message=f"Z3 could not show {_subject(goal)}", step=goal.number, counterexample=shown
+    )

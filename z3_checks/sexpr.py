@@ -1,0 +1,78 @@
+"""S-expressions, as SMT-LIB writes them."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from proofmint.claims.numerals import digits_of
+
+_TOKEN = re.compile(
+    r"""[ \t\r\n]+ | ;[^\n]*
+    | (?P<token> [()] | "(?:[^"]|"")*" | \|[^|\\]*\| | \#x[0-9a-fA-F]+ | \#b[01]+ | [\w~!@$%^&*+=<>.?/:-]+ )""",
+    re.ASCII | re.VERBOSE,
+)
+
+
+@dataclass
+class Group:
+    items: list["Group | str"]
+    start: int
+    end: int = 0
+
+
+class Malformed(ValueError):
+    def __init__(self, message: str, offset: int) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+def read_all(text: str) -> list[Group | str]:
+    open_groups, at = [Group([], 0)], 0
+    while at < len(text):
+        match = _TOKEN.match(text, at)
+        if match is None:
+            raise Malformed(f"`{text[at]}` cannot stand here, or is never closed", at)
+        if match["token"] == "(":
+            open_groups.append(Group([], at))
+        elif match["token"] == ")":
+            if len(open_groups) == 1:
+                raise Malformed("this bracket closes nothing", at)
+            finished = open_groups.pop()
+            finished.end = match.end()
+            open_groups[-1].items.append(finished)
+        elif match["token"]:
+            open_groups[-1].items.append(match["token"])
+        at = match.end()
+    if len(open_groups) > 1:
+        raise Malformed("this bracket is never closed", open_groups[1].start)
+    return open_groups[0].items
+
+
+def respelled(text: str, group: Group) -> str:
+    """Its tokens with a space between them, so that another reader cannot split them differently."""
+    return " ".join(match["token"] for match in _TOKEN.finditer(text, group.start, group.end) if match["token"])
+
+
+def write_whole(value: int) -> str:
+    return digits_of(value) if value >= 0 else f"(- {digits_of(-value)})"
+
+
+def write_real(value: Fraction) -> str:
+    size = f"{digits_of(abs(value.numerator))}.0"
+    size = size if value.denominator == 1 else f"(/ {size} {digits_of(value.denominator)}.0)"
+    return size if value >= 0 else f"(- {size})"
+
+
+def read_value(written: Group | str) -> Fraction | bool | None:
+    """None for anything that is not plainly a rational or a truth value, such as an irrational root."""
+    if isinstance(written, str):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", written):
+            return Fraction(Decimal(written))
+        return {"true": True, "false": False}.get(written)
+    match written.items[:1], [read_value(part) for part in written.items[1:]]:
+        case ["-"], [Fraction() as size]:
+            return -size
+        case ["/"], [Fraction() as above, Fraction() as below] if below:
+            return above / below
+    return None

@@ -1,0 +1,96 @@
+"""Users' own SMT-LIB problems. Z3's parser can touch files and skips a faulty assertion, so it gets only
+harmless commands, and anything that it prints while reading them makes the file invalid."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.source import Mistake, Place, Source, quoted
+from proofmint.z3_checks.process import Z3, Z3Error
+from proofmint.z3_checks.sexpr import Group, Malformed, read_all, respelled
+
+_STATE_THE_PROBLEM = {
+    "set-logic", "declare-sort", "define-sort", "declare-const", "define-const", "declare-fun", "define-fun",
+    "define-fun-rec", "define-funs-rec", "declare-datatype", "declare-datatypes", "assert", "push", "pop",
+}  # fmt: skip
+_CHECKS = ("check-sat", "check-sat-assuming")
+_LEFT_OUT = {"set-info", "get-model", "get-value", "get-assignment", "get-unsat-core", "get-unsat-assumptions",
+             "get-proof", "get-info", "get-assertions"}  # fmt: skip
+_OPTIONS_LEFT_OUT = re.compile(r":(produce-[a-z-]+|print-success|random-seed|incremental|interactive-mode|verbosity)")
+
+
+@dataclass(frozen=True)
+class Problem:
+    commands: tuple[tuple[str, Place], ...]  # the last is the check
+
+    @property
+    def script(self) -> str:
+        return "\n".join(command for command, _ in self.commands)
+
+
+def read_problem(source: Source) -> Problem:
+    """Raises Mistake."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
+
+    def place(offset: int) -> Place:
+        line = bisect_right(line_starts, offset)
+        return Place(source, line, offset - line_starts[line - 1] + 1)
+
+    try:
+        written = read_all(source.text)
+    except Malformed as malformed:
+        raise Mistake("syntax", str(malformed), place(malformed.offset)) from None
+    kept: list[tuple[str, Group]] = []
+    has_ended = False
+    for command in written:
+        if not (isinstance(command, Group) and command.items and isinstance(name := command.items[0], str)):
+            at = command.start if isinstance(command, Group) else max(0, source.text.find(command))
+            raise Mistake("syntax", "expected a command in brackets here", place(at))
+        if name in _LEFT_OUT or (name == "set-option" and _OPTIONS_LEFT_OUT.fullmatch(str([*command.items, ""][1]))):
+            continue
+        if name not in (*_STATE_THE_PROBLEM, *_CHECKS, "exit"):
+            what = " ".join(part for part in command.items[: 1 + (name == "set-option")] if isinstance(part, str))
+            raise Mistake(
+                "schema",
+                f"{quoted(what)} is not admitted, as it does not state the problem; remove it",
+                place(command.start),
+            )
+        if name != "exit" and not (has_ended and name == "pop"):
+            if has_ended:
+                raise Mistake(
+                    "schema", "this follows the check or `exit`; a file holds one problem", place(command.start)
+                )
+            kept.append((name, command))
+        has_ended |= name in (*_CHECKS, "exit")
+    if not kept or kept[-1][0] not in _CHECKS:
+        raise Mistake("schema", "the problem has no (check-sat); add one at its end", Place(source))
+    check = kept.pop()[1]
+    commands = [(respelled(source.text, command), place(command.start)) for _, command in kept]
+    match check.items:
+        case ["check-sat-assuming", Group([_, *_]) as assumed]:  # as assertions, so that they are read with the rest
+            commands.append((f"(assert (and true {respelled(source.text, assumed)[1:]})", place(check.start)))
+        case ["check-sat"] | ["check-sat-assuming", Group([])]:
+            if not any(name == "assert" for name, _ in kept):
+                raise Mistake("schema", "the problem asserts nothing, so there is nothing to check", place(check.start))
+        case _:
+            raise Mistake("syntax", "write (check-sat), or (check-sat-assuming (…))", place(check.start))
+    return Problem((*commands, ("(check-sat)", place(check.start))))
+
+
+def check_syntax(z3: Z3, problem: Problem, deadline: Deadline) -> None:
+    """Raises Mistake if Z3 has anything to say about the commands. Its line numbers run on, so it starts afresh."""
+    z3.close()
+    try:
+        printed = z3.ask("\n".join(command for command, _ in problem.commands[:-1]), deadline)
+    except Z3Error as error:
+        printed = error.printed
+    if printed:
+        z3.close()
+        found = re.search(r'line (\d+) column \d+: ([^\n]*?)(?:"\))?$', printed, re.MULTILINE)
+        last_lines = list(accumulate(command.count("\n") + 1 for command, _ in problem.commands))
+        at = min(bisect_right(last_lines, int(found[1]) - 1), len(last_lines) - 1) if found else 0
+        raise Mistake(
+            "syntax", f"Z3 cannot read this: {(found[2] if found else printed)[:300]}", problem.commands[at][1]
+        )

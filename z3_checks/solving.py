@@ -1,0 +1,80 @@
+"""Asks Z3 whether a goal's facts can all hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Reach
+from proofmint.claims.errors import OutOfTime
+from proofmint.claims.facts import Fact
+from proofmint.claims.goals import Goal
+from proofmint.claims.grids import Grids
+from proofmint.claims.instances import LOOPS, atoms_of
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.terms import NUMBER, Op, Term
+from proofmint.z3_checks.encoding import Encoding
+from proofmint.z3_checks.models import PATHS, Model
+from proofmint.z3_checks.process import Z3, Z3Error
+from proofmint.z3_checks.sexpr import Group, read_all, read_value
+
+# The encoding defines these operators outright.
+_ENCODED = ("Fact.branch", "Fact.minimum", "Fact.maximum")
+# Explicit tactics: the default ones switch on wall-clock timers, and so differ from run to run.
+_ON_INTEGERS = "(check-sat-using (then simplify propagate-values solve-eqs smt))"
+_ON_REALS = "(check-sat-using (then simplify propagate-values solve-eqs qfnra-nlsat))"
+
+
+@dataclass(frozen=True)
+class Unsatisfiable:
+    script: str
+
+
+Answer = Unsatisfiable | Model | None
+
+
+def conditions_of(goal: Goal, reach: Reach, deadline: Deadline) -> list[Term]:
+    facts: list[Fact] = goal.facts(reach, deadline)
+    conditions = [fact.statement for fact in facts if fact.source not in _ENCODED]
+    if reach.only_short:
+        atoms = atoms_of(conditions)
+        counts = [t.args[0] for t in atoms if t.op in LOOPS] + [t.args[1] for t in atoms if t.op is Op.POW]
+        counts += [t for t in atoms if t.op is Op.LEN]
+        conditions += [count <= reach.split_up_to for count in dict.fromkeys(counts) if count.op is not Op.CONST]
+    return conditions
+
+
+def solve(z3: Z3, obligation: Obligation, conditions: Sequence[Term], deadline: Deadline) -> Answer:
+    """None if Z3 cannot tell. A model shows only that these facts are too few, or the goal false."""
+    grids = Grids(obligation.variables)
+    exact = Encoding(conditions, grids)
+    answer = _run(z3, exact, _ON_INTEGERS, deadline if exact.is_linear else deadline.share(0.5))
+    if answer or exact.is_linear:
+        return answer
+    answer = _run(z3, Encoding(conditions, grids, relaxed=True), _ON_REALS, deadline)
+    return answer if isinstance(answer, Unsatisfiable) else None
+
+
+def _run(z3: Z3, encoding: Encoding, check: str, deadline: Deadline) -> Answer:
+    indices = [t.args[1] for unknown in encoding.unknowns for t in _along(unknown) if t.op is Op.ITEM]
+    asked = {term: encoding.name_of(term) for term in [*encoding.unknowns, *indices]}
+    script = "\n".join([*encoding.lines, check])
+    answer = z3.solve(script, deadline)
+    if answer != "sat":
+        return Unsatisfiable(script) if answer == "unsat" else None
+    try:
+        printed = z3.ask(f"(get-value (true {' '.join(asked.values())}))", Deadline.after(5))
+    except OutOfTime:
+        return None
+    match read_all(printed):
+        case [Group([_, *pairs])] if len(pairs) == len(asked) and not printed.startswith("(error"):
+            raw = [read_value(pair.items[1]) if isinstance(pair, Group) else None for pair in pairs]
+        case _:
+            raise Z3Error(printed)
+    values = {term: encoding.value(term, value) for term, value in zip(asked, raw, strict=True) if value is not None}
+    constants = [Fraction(t.data) for t in encoding.names if t.op is Op.CONST and t.sort is NUMBER]
+    return Model(values, frozenset(constants))
+
+
+def _along(path: Term) -> list[Term]:
+    return [path, *_along(path.args[0])] if path.op in PATHS else []
