@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from proofmint.claims.arithmetic import Failure
+from proofmint.claims.binding import reachable
 from proofmint.claims.definitions import Names
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_mapping, as_scalar, one_of, one_or_many
 from proofmint.claims.evaluator import MissingInput
@@ -25,7 +26,7 @@ from proofmint.claims.rule import (
     SmtClaim,
 )
 from proofmint.claims.source import Mistake, Place, Source, listing, quoted, suggestion
-from proofmint.claims.terms import Op, Term, all_of, walk
+from proofmint.claims.terms import Term, all_of
 from proofmint.claims.typed import UNKNOWN, Typed, equal, is_unknown
 from proofmint.claims.types import Domain, Plain
 from proofmint.claims.values import as_term, show
@@ -93,7 +94,7 @@ class AssertionReader:
         """Evaluate now, to report missing inputs, broken assumptions and limits with the other mistakes."""
         assumed = [(assumption.term, assumption.place, assumption) for assumption in rule.assumptions]
         for term, its_place, assumption in (assumed if asked or case.facts else []) + [(t, p, None) for t, p in asked]:
-            if self.mistakes and _holds_a_mistake(term):
+            if self.mistakes and UNKNOWN.term in reachable([term]):
                 continue
             with self.mistakes.at(its_place):
                 try:
@@ -194,15 +195,3 @@ class AssertionReader:
             hints=Hints(lemmas, invariants, proof),
             **common,
         )
-
-
-def _holds_a_mistake(term: Term) -> bool:
-    seen, waiting = {term}, [term]
-    while waiting:
-        for part in walk([waiting.pop()]):
-            if part is UNKNOWN.term:
-                return True
-            if part.op is Op.CALL and part.data.body not in seen:
-                seen.add(part.data.body)
-                waiting.append(part.data.body)
-    return False

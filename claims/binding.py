@@ -4,11 +4,11 @@ Under a LAMBDA its variable is BOUND(0), the next one out BOUND(1). Code never h
 directly: `function` closes a body over a fresh variable and `apply` opens it, so no name is captured.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from proofmint.claims.terms import BOOL, NUMBER, ZERO, Op, Sort, Term, choose, make, variable
+from proofmint.claims.terms import BOOL, NUMBER, ZERO, Op, Sort, Term, choose, make, variable, walk
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,17 @@ def replace(body: Term, values: Mapping[Term, Term]) -> Term:
 def expand(call: Term) -> Term:
     definition: Definition = call.data
     return substitute(definition.body, dict(zip(definition.variables, call.args, strict=True)))
+
+
+def reachable(roots: Iterable[Term]) -> Iterator[Term]:
+    """Every subterm, those of the definitions that are called included."""
+    waiting, seen = list(roots), set[Term]()
+    while waiting:
+        for term in list(walk([waiting.pop()], into=lambda part: part not in seen)):
+            if term not in seen:
+                seen.add(term)
+                waiting += [term.data.body] if term.op is Op.CALL else []
+                yield term
 
 
 def iterate(times: Term, start: Term, step: Callable[[Term, Term], Term]) -> Term:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from math import ceil, floor
 
+from pydantic import JsonValue
+
 from proofmint.claims import arithmetic
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached
@@ -11,6 +13,7 @@ from proofmint.claims.evaluator import Value
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Case
 from proofmint.claims.types import Choice, Domain, Plain
+from proofmint.claims.values import as_json
 
 _USUAL_DAY = arithmetic.day_number(2025, 1, 1)
 
@@ -41,6 +44,10 @@ def plainest(domain: Domain) -> Value:
         case Plain.TEXT:
             return "a"
     return nearest_legal(_USUAL_DAY if domain.type is Plain.DATE else Fraction(0), domain)
+
+
+def case_as_json(case: Case) -> dict[str, JsonValue]:
+    return {var.name: as_json(value, var.domain.type) for var, value in case.facts.items()}
 
 
 def answers(question: Question, case: Case) -> bool:

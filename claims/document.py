@@ -57,7 +57,7 @@ class Mapping:
         return self.entries[key][1]
 
     def get(self, key: str) -> "Node | None":
-        return self[key] if key in self else None
+        return self.entries[key][1] if key in self.entries else None
 
     def section(self, key: str, wanted: str, mistakes: Mistakes) -> "Mapping":
         """The mapping under an optional key; an empty one if it is absent or wrong."""

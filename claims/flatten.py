@@ -7,11 +7,11 @@ from typing import Any
 
 from proofmint.claims import limits
 from proofmint.claims.arithmetic import Failure
-from proofmint.claims.evaluator import MissingInput
-from proofmint.claims.flat_evaluator import FlatEvaluator
 from proofmint.claims.binding import apply, close, fresh, opened
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached
+from proofmint.claims.evaluator import MissingInput
+from proofmint.claims.flat_evaluator import FlatEvaluator
 from proofmint.claims.terms import BOOL, FALSE, TRUE, Op, Scalar, Term, item, length, make, number, truth
 from proofmint.claims.unfolding import (
     field_of,

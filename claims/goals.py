@@ -11,7 +11,7 @@ from proofmint.claims.facts import Fact, is_place
 from proofmint.claims.flatten import Simplifier
 from proofmint.claims.instances import Established, Instances
 from proofmint.claims.obligations import Obligation
-from proofmint.claims.terms import ZERO, Term, variable
+from proofmint.claims.terms import ZERO, variable
 
 DENIAL = "denial"
 # How many items an induction has passed. Its value is whole, and no drafted term may mention it.

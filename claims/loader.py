@@ -8,9 +8,9 @@ from pydantic import JsonValue
 
 from proofmint.claims import limits
 from proofmint.claims.assertions import AssertionReader
+from proofmint.claims.declarations import checked_name
 from proofmint.claims.definitions import Names
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_scalar, one_or_many, read_document
-from proofmint.claims.declarations import checked_name
 from proofmint.claims.expressions import Context
 from proofmint.claims.rule import ClaimFile, Rule
 from proofmint.claims.source import Mistake, Mistakes, Place, Source, decode, quoted
@@ -128,7 +128,9 @@ class _Loader:
 
     def digest(self) -> str:
         """Of what the rule says, in every file. Comments, layout, file names, facts and claims are no part of it."""
-        said = [[[key, _content(document[key])] for key in RULE_KEYS if key in document] for document in self.documents]
+        said: list[JsonValue] = [
+            [[key, _content(document[key])] for key in RULE_KEYS if key in document] for document in self.documents
+        ]
         return digest_of(["proofmint rule", FORMAT, [part for part in said if part]])
 
 

@@ -1,13 +1,13 @@
 """A claim file once it is read and checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
 from proofmint.claims.evaluator import Evaluator, Value
 from proofmint.claims.source import Place, Source
-from proofmint.claims.terms import Term
+from proofmint.claims.terms import BOOL, TRUE, Op, Term, make
 from proofmint.claims.types import Domain, Type
 
 
@@ -41,6 +41,11 @@ class Named:
     type: Type
     place: Place
 
+    @property
+    def has_value(self) -> "Condition":
+        """True wherever the definition does not fail."""
+        return Condition(make(Op.AFTER, self.term, TRUE, sort=BOOL), f"{self.name} has a value", self.place)
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -54,6 +59,9 @@ class Rule:
     inputs: tuple[Input, ...]
     assumptions: tuple[Condition, ...]
     definitions: Mapping[str, Named]
+
+    def assuming(self, *more: Condition) -> "Rule":
+        return replace(self, assumptions=(*self.assumptions, *more))
 
 
 @dataclass(frozen=True, eq=False)

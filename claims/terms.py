@@ -125,7 +125,7 @@ class Term:
 
     __slots__ = ("__weakref__", "args", "data", "depth", "free", "loose", "op", "sort")
 
-    def __init__(self, op: Op, args: tuple["Term", ...], data: Hashable, sort: Sort) -> None:
+    def __init__(self, op: Op, args: tuple["Term", ...], data: Any, sort: Sort) -> None:
         self.op, self.args, self.sort = op, args, sort
         self.data: Any = data
         self.depth: int = 1 + max([arg.depth for arg in args], default=0)

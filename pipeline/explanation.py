@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from proofmint.claims.arithmetic import Failure
-from proofmint.claims.notes import Note, Role
 from proofmint.claims.evaluator import Scope
+from proofmint.claims.notes import Note, Role
 from proofmint.claims.numerals import write_number
 from proofmint.claims.rule import Case
 from proofmint.claims.terms import Op, Term

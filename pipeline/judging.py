@@ -12,6 +12,7 @@ from proofmint.claims.terms import TRUE
 from proofmint.pipeline.attempt import NO_HINTS, Answer, Attempt, Disagreement, names_of
 from proofmint.pipeline.mint import Candidate, meets
 from proofmint.pipeline.reasons import describe_failure, illegal_what_ifs, why_not
+from proofmint.pipeline.report import Difference
 from proofmint.pipeline.status import Status
 from proofmint.z3_checks.smtlib import Problem
 
@@ -24,6 +25,7 @@ class Outcome:
     case: Case | None = None  # the witness if verified, and else the counterexample
     notes: tuple[str, ...] = ()
     proofs: tuple[Proved, ...] = ()
+    difference: Difference | None = None
 
 
 def _at_level(attempt: Attempt, answer: Answer, *before: str) -> Outcome:

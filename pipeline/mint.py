@@ -11,6 +11,7 @@ from types import MappingProxyType
 
 from pydantic import JsonValue
 
+from proofmint.claims.cases import case_as_json
 from proofmint.claims.drafts import Proved
 from proofmint.claims.evaluator import Value
 from proofmint.claims.loader import digest_of
@@ -84,7 +85,7 @@ def mint(candidate: Candidate, verdicts: Sequence[Proved], level: Level, run: St
         raise ValueError(f"no checker at the level {level} has vouched for this value")
     file, named = candidate.file, candidate.named
     value, unit = as_json(candidate.value, named.type), str(unit_of(named.type)) or None
-    facts = {var.name: as_json(fact, var.domain.type) for var, fact in file.given.facts.items()}
+    facts = case_as_json(file.given)
     ordered: list[JsonValue] = [[name, facts[name]] for name in sorted(facts)]
     return Verified(
         name=named.name,

@@ -27,6 +27,15 @@ class RoundReport(BaseModel, frozen=True, defer_build=True):
     feedback: Feedback | None = None
 
 
+class Difference(BaseModel, frozen=True, defer_build=True):
+    """The largest difference found between two versions of a definition: new less old."""
+
+    value: str
+    unit: str | None = None
+    case: dict[str, JsonValue]
+    is_largest: bool  # whether it is proved that no legal case differs by more
+
+
 class ClaimReport(BaseModel, frozen=True, defer_build=True):
     name: str
     status: Status
@@ -37,6 +46,7 @@ class ClaimReport(BaseModel, frozen=True, defer_build=True):
     advisory: bool = False
     line: int | None = None
     notes: tuple[str, ...] | None = None
+    difference: Difference | None = None
     explanation: tuple[Step, ...] | None = None
     rounds: tuple[RoundReport, ...] | None = None
 
@@ -52,6 +62,7 @@ class Report(BaseModel, frozen=True, defer_build=True):
     values: dict[str, InstanceOf[Verified]] = Field(default_factory=dict, exclude=True)
     errors: tuple[Diagnostic, ...] = ()
     warnings: tuple[str, ...] = ()
+    changes: tuple[str, ...] | None = None
     explanation: tuple[Step, ...] | None = None
     versions: dict[str, str] = Field(default_factory=dict)
     uses: tuple[str, ...] = Field(default=(), exclude=True)

@@ -5,11 +5,11 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from proofmint.claims.cases import case_as_json
 from proofmint.claims.drafts import Argument, CertifiedArgument, Draft, Induction, LeanProof, Proved, Round
 from proofmint.claims.errors import CheckerUnavailable, LimitReached, OutOfTime
 from proofmint.claims.rule import Case, ClaimFile, Level, strictest
 from proofmint.claims.source import quoted
-from proofmint.claims.values import as_json
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.judging import Outcome
@@ -56,7 +56,7 @@ class Run:
             self._counted.append(outcome.status)
         if not is_listed:
             return
-        case = outcome.case and {var.name: as_json(value, var.domain.type) for var, value in outcome.case.facts.items()}
+        case = case_as_json(outcome.case) if outcome.case else None
         rounds = [one for task, _ in attempt.tasks for one in task.rounds]
         self.claims.append(
             ClaimReport(
@@ -69,6 +69,7 @@ class Run:
                 advisory=advisory,
                 line=line,
                 notes=(*outcome.notes, *_on_hints(rounds)) or None,
+                difference=outcome.difference,
                 explanation=explanation,
                 rounds=tuple(map(_round_report, rounds)) if self.options.verbose else None,
             )

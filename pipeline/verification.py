@@ -22,7 +22,7 @@ from proofmint.pipeline.report import Report, Step
 from proofmint.pipeline.run import Run
 from proofmint.pipeline.status import Status
 from proofmint.prover.lean import BadStatement, Statement
-from proofmint.z3_checks.smtlib import check_syntax, read_problem
+from proofmint.z3_checks.smtlib import read_problem
 
 
 def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None) -> Report:
@@ -61,7 +61,8 @@ def _judge(file: ClaimFile, claim: Claim, attempt: Attempt) -> Outcome:
             attempt.checkers.lean.check_statement(Statement(claim.statement, from_user=True), attempt.deadline)
             return judging.judge_lean(attempt, claim)
         case SmtClaim(script=script, expect=expected):
-            return judging.judge_smtlib(attempt, read_problem(script), expected)
+            problem = read_problem(attempt.checkers.confined_z3, script, attempt.deadline)
+            return judging.judge_smtlib(attempt, problem, expected)
 
 
 def _calculation(claim: Claim, outcome: Outcome) -> tuple[Step, ...] | None:
@@ -98,7 +99,7 @@ def _read_foreign_text(file: ClaimFile, checkers: Checkers) -> None:
     for claim in file.claims:
         with mistakes.at(claim.place), suppress(CheckerUnavailable, OutOfTime, LimitReached):
             if isinstance(claim, SmtClaim):
-                check_syntax(checkers.confined_z3, read_problem(claim.script), Deadline.after(checkers.options.timeout))
+                read_problem(checkers.confined_z3, claim.script, Deadline.after(checkers.options.timeout))
             elif isinstance(claim, LeanClaim):
                 _read_statement(claim, checkers)
     mistakes.raise_if_any()

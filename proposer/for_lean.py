@@ -7,9 +7,9 @@ from proofmint.claims.deadline import Deadline
 from proofmint.claims.domains import on_grid
 from proofmint.claims.drafts import Argument, CertifiedArgument, CertifiedGoal, Draft, LeanProof, Reach, Task
 from proofmint.claims.errors import OutOfTime
+from proofmint.claims.facts import with_count
 from proofmint.claims.goals import Goal, goals_of
 from proofmint.claims.grids import Grids
-from proofmint.claims.facts import with_count
 from proofmint.claims.obligations import Obligation
 from proofmint.claims.terms import NUMBER
 from proofmint.proposer.arithmetic import refute
@@ -60,8 +60,7 @@ def _arguments(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -
         except OutOfTime:
             deadline.check()
     if not shape.has_loops and (kept := Shape(obligation, deadline, unroll_up_to=0)).has_loops:
-        if found := InvariantSearch(z3, kept, deadline).argument((), kept.reaches()[0], 1):
-            yield found
+        yield from filter(None, [InvariantSearch(z3, kept, deadline).argument((), kept.reaches()[0], 1)])
 
 
 class _Certifier:
@@ -90,5 +89,5 @@ class _Certifier:
             except OutOfTime:
                 self.deadline.check()
                 return None
-            self._settled[goal, reach] = found and CertifiedGoal(tuple(facts[at] for at in found.used), found)
+            self._settled[goal, reach] = CertifiedGoal(tuple(facts[at] for at in found.used), found) if found else None
         return self._settled[goal, reach]

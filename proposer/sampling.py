@@ -2,41 +2,35 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from proofmint.claims import arithmetic
+from proofmint.claims.binding import reachable
 from proofmint.claims.cases import nearest_legal, plainest
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached
-from proofmint.claims.evaluator import Evaluator, Value
+from proofmint.claims.evaluator import Value
 from proofmint.claims.flat_evaluator import FlatEvaluator
 from proofmint.claims.obligations import Obligation
 from proofmint.claims.rule import Case
-from proofmint.claims.terms import NUMBER, Op, Term, walk
+from proofmint.claims.terms import NUMBER, Op, Term
 from proofmint.claims.types import Choice, Domain, Plain
 
 _MOST_STEPS = 100_000  # a longer run is not worth a sample's place
 
 
 def literals_of(roots: Sequence[Term]) -> tuple[list[Fraction], list[str]]:
-    seen: dict[Term, None] = dict.fromkeys(roots)
-    waiting, numbers, texts = list(roots), dict[Fraction, None](), dict[str, None]()
-    while waiting:
-        for term in walk([waiting.pop()]):
-            if term.op is Op.CALL and term.data.body not in seen:
-                seen[term.data.body] = None
-                waiting.append(term.data.body)
-            elif term.op is Op.TEXT:
-                texts[term.data] = None
-            elif term.op is Op.CONST and term.sort is NUMBER:
-                numbers[term.data] = None
-            elif (
-                term.op is Op.DATE
-                and all(arg.op is Op.CONST for arg in term.args)
-                and Evaluator({}).holds(term.eq(term))
-            ):
-                numbers[Evaluator({}).evaluate(term)] = None
-    return list(numbers) or [Fraction(1)], [*texts, "a", "b", "c"]
+    numbers, texts = list[Fraction](), list[str]()
+    for term in reachable(roots):
+        if term.op is Op.TEXT:
+            texts.append(term.data)
+        elif term.op is Op.CONST and term.sort is NUMBER:
+            numbers.append(term.data)
+        elif term.op is Op.DATE and all(arg.op is Op.CONST for arg in term.args):
+            with suppress(arithmetic.Failure):
+                numbers.append(arithmetic.day_number(*[arg.data for arg in term.args]))
+    return numbers or [Fraction(1)], [*texts, "a", "b", "c"]
 
 
 class Sampler:

@@ -38,15 +38,15 @@ def _for_goal(goal: OpenGoal) -> Iterator[str]:
     text = " ".join([goal.target, *(hypothesis.statement for hypothesis in goal.hypotheses)])
     by_type = {h.name: h.statement for h in goal.hypotheses}
     whole = [name for name, kind in by_type.items() if kind in ("Nat", "Int")]
-    yield f"subst_vars; first | decide +kernel | (simp_all <;> decide +kernel)"
+    yield "subst_vars; first | decide +kernel | (simp_all <;> decide +kernel)"
     moduli = list(dict.fromkeys(int(n) for n in re.findall(r"% (\d+)", text) + re.findall(r"(\d+) ∣", text)))
     for name in whole[:2]:
         for modulus in [m for m in moduli if 1 < m <= 24][:2]:  # a power's remainder depends only on the base's
             cases = " ∨ ".join(f"{name} % {modulus} = {rest}" for rest in range(modulus))
-            lemmas = f"{by_type[name]}.pow_succ, {by_type[name]}.dvd_iff_{'mod' if by_type[name] == 'Nat' else 'emod'}_eq_zero"
-            by_rest = "Nat.add_mod, Nat.mul_mod" if by_type[name] == "Nat" else "Int.add_emod, Int.mul_emod"
+            kind, mod = by_type[name], "mod" if by_type[name] == "Nat" else "emod"
+            lemmas = f"{kind}.pow_succ, {kind}.dvd_iff_{mod}_eq_zero, {kind}.add_{mod}, {kind}.mul_{mod}"
             split = f"rcases (by omega : {cases}) with {' | '.join(['rest'] * modulus)}"
-            yield f"{split} <;> first | omega | grind | (simp [{lemmas}, {by_rest}, rest] <;> omega)"
+            yield f"{split} <;> first | omega | grind | (simp [{lemmas}, rest] <;> omega)"
     for name, kind in by_type.items():
         if kind == "Nat":
             powers = "simp only [Nat.pow_succ, Nat.pow_add, Nat.mul_succ, Nat.pow_mul] at *"

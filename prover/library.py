@@ -21,14 +21,13 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
-import proofmint
 from proofmint.claims.errors import CheckerUnavailable
 from proofmint.prover import cache, limits
 
 if TYPE_CHECKING:
     from proofmint.prover.toolchain import Toolchain
 
-SOURCES = Path(proofmint.__file__).parent / "lean"
+SOURCES = Path(__file__).parents[1] / "lean"
 ROOTS = ("Proofmint", "Checker.Elaborator", "Checker.Verifier")
 
 _IMPORT = re.compile(r"^(?:public |meta )*import (?:all )?([\w.]+)", re.MULTILINE)

@@ -2,8 +2,6 @@
 
 from fractions import Fraction
 
-from pydantic import JsonValue
-
 from proofmint.claims import cases
 from proofmint.claims.arithmetic import Failure
 from proofmint.claims.deadline import Deadline
@@ -16,7 +14,6 @@ from proofmint.claims.obligations import Obligation, Question
 from proofmint.claims.rule import Case, Level
 from proofmint.claims.terms import Op, Term
 from proofmint.claims.types import Quantity
-from proofmint.claims.values import as_json
 from proofmint.z3_checks.encoding import Encoding
 from proofmint.z3_checks.ground import ground_script
 from proofmint.z3_checks.models import Model
@@ -81,7 +78,7 @@ class Z3Checker:
                 for term, domain in domains.items()
                 if isinstance(domain.type, Quantity)
             }
-            if all(abs(model.values[term]) <= bound for term, bound in bounds.items()):
+            if all(abs(Fraction(model.values[term])) <= bound for term, bound in bounds.items()):
                 break
             small = [side for term, bound in bounds.items() for side in (term <= bound, term >= -bound)]
             answer = solve(self.z3, obligation, conditions + small, searching.share(0.3))
@@ -110,8 +107,7 @@ def _subject(goal: Goal) -> str:
 
 
 def _failure(goal: Goal, obligation: Obligation, model: Model) -> Feedback:
-    case = model.case(obligation.variables)
-    shown: dict[str, JsonValue] = {var.name: as_json(value, var.domain.type) for var, value in case.facts.items()}
+    shown = cases.case_as_json(model.case(obligation.variables))
     running = [term for term in model.values if term.op is Op.ITERATE and term.args[0] is DONE]
     labels = {DONE: "(items done)"} | {term: f"(value so far {at})" for at, term in enumerate(running, 1)}
     for term, label in labels.items():

@@ -5,6 +5,7 @@ evaluation, and each guess joins the goal, so a wrong one cannot lead to a proof
 """
 
 from fractions import Fraction
+from itertools import pairwise
 from math import floor
 from typing import Any
 
@@ -147,7 +148,7 @@ class _Unroller(Flattener):
         quotas = [steps * part / all_weight for part in weights]
         rests = [quota - floor_of(quota) for quota in quotas]
         order = sorted(range(len(rests)), key=lambda place: -self.peek(rests[place]))
-        for ahead, behind in zip(order, order[1:], strict=False):
+        for ahead, behind in pairwise(order):
             self.expect(rests[behind] <= rests[ahead] if ahead < behind else rests[behind] < rests[ahead])
         raised = set(order[: self._count(steps - total_of(map(floor_of, quotas)))])
         sizes = [(floor_of(quota) + (ONE if place in raised else ZERO)) * step for place, quota in enumerate(quotas)]

@@ -30,8 +30,21 @@ class Problem:
         return "\n".join(command for command, _ in self.commands)
 
 
-def read_problem(source: Source) -> Problem:
+def read_problem(z3: Z3, source: Source, deadline: Deadline) -> Problem:
     """Raises Mistake."""
+    problem = _admitted(source)
+    try:
+        _check_syntax(z3, problem, deadline)
+    except Mistake as mistake:
+        if "logic does not support nonlinear" not in mistake.message:
+            raise
+        # Z3 takes even a coefficient like (/ (- 0 16) 1) for non-linear. Without the logic the meaning is the same.
+        problem = Problem(tuple(part for part in problem.commands if not part[0].startswith("( set-logic ")))
+        _check_syntax(z3, problem, deadline)
+    return problem
+
+
+def _admitted(source: Source) -> Problem:
     line_starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
 
     def place(offset: int) -> Place:
@@ -79,7 +92,7 @@ def read_problem(source: Source) -> Problem:
     return Problem((*commands, ("(check-sat)", place(check.start))))
 
 
-def check_syntax(z3: Z3, problem: Problem, deadline: Deadline) -> None:
+def _check_syntax(z3: Z3, problem: Problem, deadline: Deadline) -> None:
     """Raises Mistake if Z3 has anything to say about the commands. Its line numbers run on, so it starts afresh."""
     z3.close()
     try:

@@ -179,7 +179,7 @@ def _finish(check_one: Check, options: Options, paths: list[str], as_json: bool,
 
 
 def _print_and_exit(reports: Iterable[Printed], *, summarise: bool = False) -> NoReturn:
-    statuses = []
+    statuses: list[Status] = []
     for printed in reports:
         show_progress("")
         typer.echo(("\n" if statuses and summarise else "") + printed.text)

@@ -63,7 +63,7 @@ def claim_files(path: str) -> list[str]:
     found: list[str] = []
     for folder, inside, names in os.walk(path, onerror=lambda error: found.append(str(error.filename))):
         inside[:] = sorted(name for name in inside if not name.startswith("."))
-        found += [str(Path(folder, n)) for n in sorted(names) if n.lower().endswith(SUFFIXES) and not n.startswith(".")]
+        found.extend(str(Path(folder, n)) for n in sorted(names) if n.lower().endswith(SUFFIXES) and n[0] != ".")
     return found or [path]
 
 

@@ -41,12 +41,11 @@ def render(report: Report) -> str:
     for claim in report.claims:
         lines += _claim(claim, width)
     for name, value in report.values.items():
-        amount = f"{_plain(value.value)} {value.unit or ''}".rstrip()
-        lines.append(
-            f"  {typer.style('minted   ', fg='green')} {harmless(f'{name} = {amount}')}  [{', '.join(value.checked_by)}]"
-        )
+        amount = harmless(f"{name} = {_plain(value.value)} {value.unit or ''}".rstrip())
+        lines.append(f"  {typer.style('minted   ', fg='green')} {amount}  [{', '.join(value.checked_by)}]")
         lines.append(typer.style(f"{_INDENT}{value.handle}", dim=True))
     lines += _tree(report.explanation or (), _INDENT)
+    lines += [f"  {typer.style('changed  ', fg='yellow')} {harmless(change)}" for change in report.changes or ()]
     lines += [f"  {typer.style('note     ', fg='yellow')} {harmless(warning)}" for warning in report.warnings]
     return "\n".join([*lines, _summary(report)])
 
@@ -80,17 +79,25 @@ def _error(error: Diagnostic) -> Iterator[str]:
 
 def _claim(claim: ClaimReport, width: int) -> Iterator[str]:
     vouchers = f"  [{', '.join(claim.checked_by)}]" if claim.checked_by else ""
-    yield f"  {_status(claim.status, 9)} {harmless(claim.name).ljust(width)}{vouchers}{'  (advisory)' * claim.advisory}".rstrip()
+    name = harmless(claim.name).ljust(width)
+    yield f"  {_status(claim.status, 9)} {name}{vouchers}{'  (advisory)' * claim.advisory}".rstrip()
     details = [*(claim.reason or "").splitlines()]
     for label, case in (("counterexample", claim.counterexample), ("witness", claim.witness)):
         if case:
-            details.append(f"{label}: " + ", ".join(f"{name} = {_plain(value)}" for name, value in case.items()))
+            details.append(f"{label}: {_case(case)}")
+    if found := claim.difference:
+        size = "the largest difference is" if found.is_largest else "the largest difference found is"
+        details.append(f"{size} {' '.join(filter(None, [found.value, found.unit]))}, for {_case(found.case)}")
     details += [line for note in claim.notes or () for line in f"note: {note}".splitlines()]
     for number, one in enumerate(claim.rounds or (), 1):
         result = f"{one.feedback.kind}: {' '.join(one.feedback.message.split())[:200]}" if one.feedback else "accepted"
         details.append(f"round {number}: {one.proposer} offers {one.checker} {one.draft} -> {result}")
     yield from (_INDENT + harmless(detail) for detail in details)
     yield from _tree(claim.explanation or (), _INDENT)
+
+
+def _case(case: dict[str, JsonValue]) -> str:
+    return ", ".join(f"{name} = {_plain(value)}" for name, value in case.items()) or "every case"
 
 
 def _plain(value: JsonValue) -> str:

@@ -1,0 +1,159 @@
+"""`verify diff`: whether two versions of a rule admit the same cases, and give the same values on them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from proofmint.claims.arithmetic import Failure
+from proofmint.claims.binding import reachable
+from proofmint.claims.cases import case_as_json
+from proofmint.claims.drafts import Found, Proved, Task
+from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.loader import load
+from proofmint.claims.obligations import Question
+from proofmint.claims.rule import Case, ClaimFile, Level, Named, Rule
+from proofmint.claims.source import Mistake, Place, quoted, suggestion
+from proofmint.claims.terms import Op, Term, all_of, make
+from proofmint.claims.typed import Typed, equal, unified
+from proofmint.claims.types import Quantity, describe
+from proofmint.claims.values import as_json, show, unit_of
+from proofmint.pipeline.attempt import Attempt
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.files import DiskFiles
+from proofmint.pipeline.judging import Outcome, judge_always
+from proofmint.pipeline.reasons import describe_failure
+from proofmint.pipeline.report import Difference, Report
+from proofmint.pipeline.rule_pair import RulePair, changes_between
+from proofmint.pipeline.run import Run
+from proofmint.pipeline.status import Status
+from proofmint.pipeline.verification import invalid_report
+
+_SEARCH_ROUNDS, _SEARCH_SECONDS = 60, 10.0
+
+
+def diff_files(old_path: str, new_path: str, checkers: Checkers, only: Sequence[str]) -> Report:
+    try:
+        old, new = _load_both(old_path, new_path)
+        names = _compared(old, new, only)
+    except InvalidInput as invalid:
+        return invalid_report(new_path, invalid)
+    run, versions = Run(new, checkers), RulePair.of(old.rule, new.rule, Place(new.source))
+    level = run.level(old.require)
+    run.add(*run.judge("same_legal_cases", level, partial(_judge_legal_cases, versions)), 1)
+    for name in names:
+        line = new.rule.definitions[name].place.line if name in new.rule.definitions else 1
+        run.add(*run.judge(f"{name}_agrees", level, partial(_judge_definition, versions, name)), line)
+    return run.report(changes=tuple(changes_between(old.rule, new.rule)))
+
+
+def _load_both(*paths: str) -> list[ClaimFile]:
+    files, mistakes = [], list[Diagnostic]()
+    for path in paths:
+        try:
+            files.append(load(path, DiskFiles(), rule_only=True))
+        except InvalidInput as invalid:
+            mistakes += invalid.diagnostics
+    if mistakes:
+        raise InvalidInput(dict.fromkeys(mistakes))
+    return files
+
+
+def _compared(old: ClaimFile, new: ClaimFile, only: Sequence[str]) -> list[str]:
+    """A helper may be renamed or dropped. A definition that nothing else uses is a result, and must stay."""
+    before, after = old.rule.definitions, new.rule.definitions
+    problems = [f"{quoted(name)} is not defined here{suggestion(name, before)}" for name in only if name not in before]
+    if not only and not before.keys() & after.keys():
+        problems.append("the two files have no definition in common, so there is nothing to compare")
+    if problems:
+        raise InvalidInput(Diagnostic(code="unknown-name", message=text, file=old.source.name) for text in problems)
+    helpers = {t.data.name for t in reachable(named.term.data.body for named in before.values()) if t.op is Op.CALL}
+    helpers |= {t.data.name for t in reachable(assumed.term for assumed in old.rule.assumptions) if t.op is Op.CALL}
+    return list(dict.fromkeys(only)) or [name for name in before if name in after or name not in helpers]
+
+
+def _all_hold(attempt: Attempt, questions: Sequence[Question]) -> Outcome:
+    outcomes = []
+    for question in questions:
+        outcomes.append(judge_always(attempt, question, may_be_empty=True))
+        if outcomes[-1].status is Status.REFUTED:
+            return outcomes[-1]
+    vouchers = tuple(name for name in Level if any(name in outcome.checked_by for outcome in outcomes))
+    if attempt.level is Level.LEAN:
+        vouchers = tuple(name for name in vouchers if all(name in outcome.checked_by for outcome in outcomes))
+    return next((o for o in outcomes if o.status is not Status.VERIFIED), Outcome(Status.VERIFIED, vouchers))
+
+
+def _judge_legal_cases(versions: RulePair, attempt: Attempt) -> Outcome:
+    if versions.clashes:
+        return Outcome(Status.REFUTED, reason=f"the input `{versions.clashes[0]}` has another kind of type now")
+    for legal, other, words in (
+        (versions.old, versions.new, "legal in the old version and not in the new"),
+        (versions.new, versions.old, "legal in the new version and not in the old"),
+    ):
+        condition = all_of([assumption.term for assumption in other.assumptions])
+        outcome = judge_always(attempt, Question(attempt.name, legal, (), condition, wanted=False))
+        if outcome.status is not Status.VERIFIED:
+            return replace(outcome, reason=f"this case is {words}") if outcome.case else outcome
+    return outcome
+
+
+def _judge_definition(versions: RulePair, name: str, attempt: Attempt) -> Outcome:
+    """They agree where both fail, and where both have the same value."""
+    if name not in versions.new.definitions:
+        return Outcome(Status.REFUTED, reason=f"the new version has no `{name}`; to compare the rest, use --only")
+    old, new = versions.old.definitions[name], versions.new.definitions[name]
+    if clash := [word for word in versions.clashes if word in old.term.free]:
+        return Outcome(Status.UNKNOWN, reason=f"it reads `{clash[0]}`, whose types cannot be compared")
+    try:
+        (before, after), kind = unified([Typed(old.term, old.type), Typed(new.term, new.type)])
+    except Mistake:
+        return Outcome(Status.REFUTED, reason=f"it was {describe(old.type)}, and is now {describe(new.type)}")
+    both = versions.both
+    outcome = _all_hold(
+        attempt,
+        [
+            Question(attempt.name, both.assuming(old.has_value), (), equal(before, after, kind), wanted=False),
+            Question(f"{attempt.name}.failures", both.assuming(new.has_value), (), old.has_value.term, wanted=False),
+        ],
+    )
+    if outcome.case is None:
+        return outcome
+    outcome = replace(
+        outcome, reason=f"in the old version {_value(old, outcome.case)}; in the new, {_value(new, outcome.case)}"
+    )
+    if not isinstance(kind, Quantity):
+        return outcome
+    valued = both.assuming(old.has_value, new.has_value)
+    return replace(outcome, difference=_largest_difference(attempt, valued, after - before, kind))
+
+
+def _value(named: Named, case: Case) -> str:
+    try:
+        return f"`{named.name}` is {show(case.evaluator.evaluate(named.term), named.type)}"
+    except Failure as failure:
+        return describe_failure(failure)
+
+
+def _largest_difference(attempt: Attempt, rule: Rule, gap: Term, kind: Quantity) -> Difference | None:
+    """Ask for a larger one than the best so far: by leaps until one is proved too large, then by halves."""
+    size, deadline = make(Op.ABS, gap), attempt.deadline.within(_SEARCH_SECONDS)
+    best, best_case, too_large, is_largest = Fraction(0), None, None, False
+    for turn in range(_SEARCH_ROUNDS):
+        leap = 4 * best if too_large is None else (best + too_large) / 2
+        target = leap if turn % 2 else best
+        question = Question(f"{attempt.name}.difference", rule, (), size > target, wanted=True)
+        answer = attempt.checkers.settle(
+            Task(Level.Z3, question.obligation(), question), deadline.share(0.5), attempt.name
+        )
+        if isinstance(answer, Found):
+            best_case, best = answer.case, answer.case.evaluator.evaluate(size)
+        elif isinstance(answer, Proved) and target > best:
+            too_large = target
+        else:
+            is_largest = isinstance(answer, Proved)
+            break
+    if best_case is None:
+        return None
+    value = str(as_json(best_case.evaluator.evaluate(gap), kind))
+    return Difference(value=value, unit=str(unit_of(kind)) or None, case=case_as_json(best_case), is_largest=is_largest)
