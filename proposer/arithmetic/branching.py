@@ -11,6 +11,7 @@ from math import ceil, floor, gcd, isqrt
 
 from proofmint.claims.deadline import Deadline
 from proofmint.proposer.arithmetic import lattice, polynomials
+from proofmint.proposer.arithmetic.deductions import focus
 from proofmint.proposer.arithmetic.lattice import Vector
 from proofmint.proposer.arithmetic.polynomials import Monomial, Polynomial
 from proofmint.proposer.arithmetic.simplex import Point, Simplex, evaluate
@@ -36,6 +37,8 @@ class Brancher:
         self._simplex = simplex
         self._deadline = deadline
         self._useful: list[Polynomial] = []  # directions that were thin in other cases, the latest first
+        self._wholes: list[Monomial] = []
+        self._basis: list[Polynomial] = []  # directions that span the whole unknowns, the thinnest so far first
 
     def split(self) -> Polynomial | None:
         """A whole polynomial whose sign is worth deciding, or None if the bounds seem to admit whole values."""
@@ -44,7 +47,11 @@ class Brancher:
         wholes = sorted(m for m in present if len(m) == 1 and polynomials.is_whole_unknown(m[0]))
         if all(point[monomial] % point[()] == 0 for monomial in wholes):
             return None
-        found = self._remembered(point) or self._thinnest(sorted(wholes, key=lambda m: point[m] % point[()] == 0))
+        if wholes != self._wholes:
+            self._wholes, self._basis = wholes, [{monomial: 1} for monomial in wholes]
+        found = self._remembered(point)
+        if found is None and not self._dive():
+            found = self._thinnest()
         if found is None:
             return None
         form, span = found
@@ -59,30 +66,52 @@ class Brancher:
                     return form, span
         return None
 
-    def _thinnest(self, wholes: list[Monomial]) -> tuple[Polynomial, Range] | None:
-        """Each vector is a direction, followed by how far each extent reaches in that direction."""
-        count = len(wholes)
-        basis = [tuple(int(i == j) for j in range(count)) for i in range(count)]
+    def _dive(self) -> bool:
+        """Whether a whole point turns up on fixing each direction in turn at a whole value near its present one."""
+        simplex, start = self._simplex, self._simplex.mark()
+
+        def fix(form: Polynomial) -> bool:
+            point, mark = simplex.point(), simplex.mark()
+            below, rest = divmod(evaluate(form, point), point[()])
+            for value in (below + 1, below) if 2 * rest > point[()] else (below, below + 1):
+                offset = polynomials.plus_constant(form, -value)
+                if not simplex.check_with(focus(side, False) for side in (offset, polynomials.negated(offset))):
+                    return True
+                simplex.undo(mark)
+            return False
+
+        found = all(map(fix, self._basis))
+        simplex.undo(start)
+        simplex.check()
+        return found
+
+    def _thinnest(self) -> tuple[Polynomial, Range] | None:
+        """Each vector is a sum of the old directions, followed by how far each extent reaches along that sum."""
+        old, count = self._basis, len(self._basis)
+        vectors = [tuple(int(i == j) for j in range(count)) for i in range(count)]
         measured: dict[Vector, Range | Point] = {}
         while True:
             self._deadline.check()
-            for vector in basis:
-                direction, estimate = vector[:count], isqrt(lattice.dot(vector, vector))
+            self._basis = [
+                polynomials.weighted_sum(part for part in zip(vector, old, strict=False) if part[0])
+                for vector in vectors
+            ]
+            for vector, form in zip(vectors, self._basis, strict=True):
+                estimate = isqrt(lattice.dot(vector, vector))
                 if estimate > WIDE * RESOLUTION:
                     continue
-                form = {monomial: c for monomial, c in zip(wholes, direction, strict=True) if c}
-                if direction not in measured:
-                    measured[direction] = self._measure(form)
-                span = measured[direction]
+                if vector[:count] not in measured:
+                    measured[vector[:count]] = self._measure(form)
+                span = measured[vector[:count]]
                 if not isinstance(span, Range):
-                    extent = _ray_extent(span, wholes)
+                    extent = _ray_extent(span, old)
                 elif span.whole_values and span.low == span.high:
                     continue
-                elif span.whole_values == 0 or (span.high - span.low) * RESOLUTION <= 2 * estimate + RESOLUTION // 64:
+                elif span.whole_values <= 1 or (span.high - span.low) * RESOLUTION <= 2 * estimate:
                     return form, span
                 else:
-                    extent = tuple(span.extent[m] * RESOLUTION // span.extent[()] for m in wholes)
-                basis = lattice.reduced([(*other, lattice.dot(other, extent)) for other in basis])
+                    extent = tuple(evaluate(other, span.extent) * RESOLUTION // span.extent[()] for other in old)
+                vectors = lattice.reduced([(*other, lattice.dot(other, extent)) for other in vectors])
                 break
             else:
                 return None
@@ -102,7 +131,8 @@ class Brancher:
         )
 
 
-def _ray_extent(ray: Point, wholes: list[Monomial]) -> Vector:
+def _ray_extent(ray: Point, directions: list[Polynomial]) -> Vector:
     """Long enough that any direction which is not square to the ray counts as wide."""
-    common = gcd(*(ray[monomial] for monomial in wholes))
-    return tuple(ray[monomial] // common * 4 * WIDE * RESOLUTION for monomial in wholes)
+    slopes = [evaluate(direction, ray) for direction in directions]
+    common = gcd(*slopes)
+    return tuple(slope // common * 4 * WIDE * RESOLUTION for slope in slopes)

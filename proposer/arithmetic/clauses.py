@@ -7,7 +7,7 @@ from functools import cache, partial
 from proofmint.claims.deadline import Deadline
 from proofmint.proposer.arithmetic import deductions, polynomials
 from proofmint.proposer.arithmetic.atoms import Atoms, condition_literal
-from proofmint.proposer.arithmetic.deductions import Deduction, Equation
+from proofmint.proposer.arithmetic.deductions import Deduction, Equation, Solutions
 from proofmint.proposer.arithmetic.lowering import Both, Either, Lowered, Positive, Unknown
 from proofmint.proposer.arithmetic.polynomials import Key, Polynomial
 from proofmint.proposer.arithmetic.refutations import Clause, Refutation, Step, within
@@ -37,7 +37,7 @@ class Problem:
         self.definitions: dict[int, Clause] = {}  # the literals of solved equations, and why each holds
         self.clauses: list[Clause] = []
         self._deadline = deadline
-        self._solved: list[tuple[int, Equation]] = []
+        self._solutions = Solutions()
         self._large: list[Part] = []
         self._reduced: dict[Positive, Deduction] = {}
         self._expansions: dict[Lowered, list[int] | None] = {}
@@ -85,7 +85,7 @@ class Problem:
                 self._solve([(part, node), other])
 
     def _solve(self, sides: list[tuple[Part, Positive]]) -> None:
-        unknown = _subject(self._substituted(deductions.focus(sides[0][1].poly, False)).poly)
+        unknown = _subject(self._solutions.substituted(deductions.focus(sides[0][1].poly, False)).poly)
         if unknown is None:
             return
         halves = []
@@ -93,16 +93,8 @@ class Problem:
             literal = self.atoms.exactly(node.poly)
             denial = _against(deductions.focus(node.poly, False), self.atoms.assumed(literal ^ 1))
             self.definitions[literal] = Clause(denial.needs, partial(part.focused, denial))
-            halves.append(self._substituted(self.atoms.assumed(literal)))
-        self._solved.append((unknown, Equation(*halves)))
-
-    def _substituted(self, d: Deduction) -> Deduction:
-        present = polynomials.unknowns(d.poly)
-        for unknown, equation in self._solved:
-            if unknown in present:
-                d = equation.eliminate(unknown, d)
-                present = polynomials.unknowns(d.poly)
-        return d
+            halves.append(self._solutions.substituted(self.atoms.assumed(literal)))
+        self._solutions.add(unknown, Equation(*halves))
 
     def _expand(self, node: Lowered) -> list[int] | None:
         if node not in self._expansions:
@@ -114,7 +106,7 @@ class Problem:
         if isinstance(node, Unknown):
             return [1 << condition_literal(node.index, not node.truth)]
         if isinstance(node, Positive):
-            d = self._reduced[node] = self._substituted(deductions.focus(node.poly, node.strict))
+            d = self._reduced[node] = self._solutions.substituted(deductions.focus(node.poly, node.strict))
             if d.is_constant:
                 return [0] if d.is_absurd else []
             return [1 << (self.atoms.literal(d.poly, d.strict) ^ 1)]

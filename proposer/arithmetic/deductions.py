@@ -126,5 +126,20 @@ class Equation:
             d = weighted_sum([(abs(pivot), d), (gcd(*factor.values()), multiple)])
         return d
 
-    def with_eliminated(self, unknown: int, by: "Equation") -> "Equation":
-        return Equation(by.eliminate(unknown, self.at_least), by.eliminate(unknown, self.at_most))
+
+class Solutions:
+    """Unknowns that equations have been solved for. No equation mentions the unknown of an earlier one."""
+
+    def __init__(self) -> None:
+        self._solved: list[tuple[int, Equation]] = []
+
+    def add(self, unknown: int, equation: Equation) -> None:
+        self._solved.append((unknown, equation))
+
+    def substituted(self, d: Deduction) -> Deduction:
+        present = polynomials.unknowns(d.poly)
+        for unknown, equation in self._solved:
+            if unknown in present:
+                d = equation.eliminate(unknown, d)
+                present = polynomials.unknowns(d.poly)
+        return d

@@ -2,16 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from math import gcd
+from typing import NamedTuple
 
 from proofmint.claims.deadline import Deadline
 from proofmint.proposer.arithmetic import deductions, polynomials
-from proofmint.proposer.arithmetic.deductions import Deduction, Equation
+from proofmint.proposer.arithmetic.deductions import Deduction, Equation, Solutions
 from proofmint.proposer.arithmetic.polynomials import Key, Polynomial
 from proofmint.proposer.arithmetic.simplex import Bound, Simplex, simplex_for
 
 MAX_PAIRS = 64  # an unknown stays if eliminating it would add up more pairs of bounds than this
 MAX_DEGREE = 10
+
+
+class _Shape(NamedTuple):
+    bound: Deduction
+    form: Key
+    mirror: Key
+    slack: tuple[Fraction, bool]  # the less, the stronger the bound
 
 
 class System:
@@ -23,6 +32,7 @@ class System:
         self.contradiction: Deduction | None = None
         self.unsigned: list[Polynomial] = []  # divisors that stay because their sign is open
         self._deadline = deadline
+        self._shapes: dict[Deduction, _Shape] = {}
         self._replace(known)
 
     def everything(self) -> list[Deduction]:
@@ -32,55 +42,65 @@ class System:
         return sorted({unknown for d in self.everything() for m in d.poly if len(m) > 1 for unknown in m})
 
     def solve_linear_equations(self) -> None:
-        while not self.contradiction and self._solve_one(e for e in self.equations if polynomials.degree(e.poly) == 1):
-            pass
+        while not self.contradiction and (linear := [e for e in self.equations if polynomials.degree(e.poly) == 1]):
+            multiplied, solutions = self.multiplied_unknowns(), Solutions()
+            for equation in linear:
+                at_least = solutions.substituted(equation.at_least)
+                if not at_least.is_constant:
+                    unknown = min(
+                        polynomials.unknowns(at_least.poly), key=partial(_reluctance, at_least.poly, multiplied)
+                    )
+                    solutions.add(unknown, Equation(at_least, solutions.substituted(equation.at_most)))
+            self._replace(map(solutions.substituted, self.everything()))
 
     def shrink(self, keep_wholes: bool) -> None:
-        while not self.contradiction and (
-            self._project_one(keep_wholes) or self._clear_divisor() or self._solve_one(self.equations)
-        ):
+        while not self.contradiction and (self._project_one(keep_wholes) or self._clear_divisor() or self._solve_one()):
             self.solve_linear_equations()
         if not self.contradiction:
             self._drop_implied()
 
     def _replace(self, known: Iterable[Deduction]) -> None:
         self._deadline.check()
-        strongest: dict[Key, tuple[tuple[Fraction, bool], Deduction]] = {}
-        for d in map(deductions.tightened, known):
-            if d.is_constant:
-                if d.is_absurd:
-                    self.contradiction = d
-                continue
-            size, form = polynomials.primitive(polynomials.varying_part(d.poly))
-            key, slack = polynomials.key(form), (Fraction(d.poly.get((), 0), size), not d.strict)
-            if key not in strongest or slack < strongest[key][0]:
-                strongest[key] = slack, d
+        strongest: dict[Key, _Shape] = {}
+        for d in known:
+            if not d.is_constant:
+                shape = self._shapes.get(d) or self._shape(d)
+                if (old := strongest.get(shape.form)) is None or shape.slack < old.slack:
+                    strongest[shape.form] = shape
+            elif d.is_absurd:
+                self.contradiction = d
         self.bounds, self.equations = [], []
-        for key, ((room, _), d) in strongest.items():
-            mirror = tuple((monomial, -c) for monomial, c in key)
-            if mirror not in strongest or room + strongest[mirror][0][0] > 0:
-                self.bounds.append(d)
-            elif key < mirror:
-                facing = strongest[mirror][1]
-                if (total := deductions.cancel(d, facing, key[0][0])).is_absurd:
+        for shape in strongest.values():
+            facing = strongest.get(shape.mirror)
+            if facing is None or shape.slack[0] > -facing.slack[0]:
+                self.bounds.append(shape.bound)
+            elif shape.form < shape.mirror:
+                if (total := deductions.cancel(shape.bound, facing.bound, shape.form[0][0])).is_absurd:
                     self.contradiction = total
                 else:
-                    self.equations.append(Equation(d, facing))
+                    self.equations.append(Equation(shape.bound, facing.bound))
 
-    def _solve_one(self, equations: Iterable[Equation]) -> bool:
+    def _shape(self, d: Deduction) -> _Shape:
+        d = deductions.tightened(d)
+        size, form = polynomials.primitive(polynomials.varying_part(d.poly))
+        slack = Fraction(d.poly.get((), 0), size), not d.strict
+        self._shapes[d] = _Shape(d, polynomials.key(form), polynomials.key(polynomials.negated(form)), slack)
+        return self._shapes[d]
+
+    def _solve_one(self) -> bool:
         multiplied = self.multiplied_unknowns()
         highest = max((polynomials.degree(d.poly) for d in self.everything()), default=0)
         choices = [
-            (polynomials.is_whole_unknown(unknown), unknown in multiplied, -unknown, place, equation)
-            for place, equation in enumerate(equations)
+            (unknown, equation)
+            for equation in self.equations
             for unknown in polynomials.unknowns(equation.poly)
             if not any(polynomials.cofactor(equation.poly, unknown))
             if unknown not in multiplied or (polynomials.degree(equation.poly) - 1) * highest < MAX_DEGREE
         ]
         if not choices:
             return False
-        _, _, unknown, _, equation = min(choices)
-        self._replace([equation.eliminate(-unknown, d) for d in self.everything()])
+        unknown, equation = min(choices, key=lambda choice: _reluctance(choice[1].poly, multiplied, choice[0]))
+        self._replace([equation.eliminate(unknown, d) for d in self.everything()])
         return True
 
     def _project_one(self, keep_wholes: bool) -> bool:
@@ -116,7 +136,7 @@ class System:
         for equation in self.equations:
             quotient = polynomials.unknowns(equation.poly)[-1]
             divisor = polynomials.cofactor(equation.poly, quotient)
-            if not any(divisor) or quotient in polynomials.unknowns(divisor):
+            if not any(divisor) or quotient in polynomials.unknowns(divisor) or polynomials.is_whole_unknown(quotient):
                 continue
             others = [d for d in self.everything() if d is not equation.at_least and d is not equation.at_most]
             if any(_degree_once_cleared(d.poly, quotient, equation.poly) > MAX_DEGREE for d in others):
@@ -156,6 +176,12 @@ class System:
             if not _contradict(simplex, others, d):
                 kept[d] = bound
         self.bounds = [d for d in self.bounds if d in kept]
+
+
+def _reluctance(equation: Polynomial, multiplied: list[int], unknown: int) -> tuple[bool, bool, bool, int]:
+    """Solving for a whole unknown can forget that it is whole, and solving for a factor makes products longer."""
+    whole = polynomials.is_whole_unknown(unknown)
+    return whole, whole and abs(equation[unknown,]) > 1, unknown in multiplied, -unknown
 
 
 def _contradict(simplex: Simplex, bounds: Iterator[Bound], denied: Deduction) -> bool:

@@ -14,7 +14,7 @@ from proofmint.proposer.arithmetic.polynomials import Polynomial
 from proofmint.proposer.arithmetic.products import Relaxation
 from proofmint.proposer.arithmetic.simplex import simplex_for
 
-# In the simplex's units of work, of which it does a few million a second.
+# In the simplex's units of work, of which it does about a million a second.
 QUICK_WORK = 150_000
 THOROUGH_WORK = 1_000_000
 

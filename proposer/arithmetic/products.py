@@ -5,8 +5,9 @@ present point breaks are added. When it breaks none, the set grows.
 """
 
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, islice
-from math import prod
+from math import lcm, prod
 
 from proofmint.claims.deadline import Deadline
 from proofmint.proposer.arithmetic import deductions, polynomials, squares
@@ -27,6 +28,7 @@ class Relaxation:
     def __init__(self, system: System, deadline: Deadline) -> None:
         self.point: Point = {(): 1}
         self.is_solution = False  # the point meets the bounds even when its products are worked out
+        self._work = 0
         self._system = system
         self._deadline = deadline
         self._known = system.everything()
@@ -39,7 +41,7 @@ class Relaxation:
 
     @property
     def work(self) -> int:
-        return self._simplex.work
+        return self._work + self._simplex.work
 
     def refute(self, allowance: int) -> Deduction | None:
         """Searches within the present monomials, until that much more work is done."""
@@ -49,10 +51,11 @@ class Relaxation:
             if conflict := self._simplex.check_with(new):
                 return conflict.deduction()
             self.point = self._simplex.point()
-            if all(_holds(d, _exact_value(d.poly, self.point)) for d in self._known):
-                self.is_solution = True
-                return None
             new = self._most_broken(waiting)
+            self._work += sum(len(d.poly) for d in waiting)
+            if not new and (solution := self._solution_nearby()):
+                self.point, self.is_solution = solution, True
+                return None
             if not new and square_rounds < SQUARE_ROUNDS:
                 new, square_rounds = self._most_broken(self._negative_squares()), square_rounds + 1
         return None
@@ -73,6 +76,25 @@ class Relaxation:
             return False
         self._monomials = wider
         return True
+
+    def _solution_nearby(self) -> Point | None:
+        """Holds enough unknowns at about their present values that the bounds are linear in the rest, and solves."""
+        multiplied = [monomial for d in self._known for monomial in d.poly if len(monomial) > 1]
+        for order in (self._unknowns, self._unknowns[::-1]):
+            free: set[int] = set()
+            for unknown in order:
+                if all(sum(other == unknown or other in free for other in monomial) <= 1 for monomial in multiplied):
+                    free.add(unknown)
+            held = {u: Fraction(self.point.get((u,), 0), self.point[()]) for u in self._unknowns if u not in free}
+            linear = [deductions.focus(_with_values(d.poly, held), d.strict) for d in self._known]
+            varying = [d for d in linear if not d.is_constant]
+            simplex = simplex_for([], self._deadline)
+            self._work += 100 * len(linear)
+            if not any(d.is_absurd for d in linear) and not simplex.check_with(varying):
+                solved = simplex.point()
+                solution = {monomial: value * self.point[()] for monomial, value in solved.items()}
+                return solution | {(unknown,): self.point.get((unknown,), 0) * solved[()] for unknown in held}
+        return None
 
     def _fits(self, p: Iterable[Monomial], q: Iterable[Monomial]) -> bool:
         return all(times(a, b) in self._monomials for a in p for b in q)
@@ -112,6 +134,7 @@ class Relaxation:
             self._deadline.check()
             weight = factor.poly if factor else polynomials.ONE
             for basis in self._bases(weight):
+                self._work += 40 * len(basis) ** 2
                 moments = [[evaluate(_shifted(weight, times(a, b)), self.point) for b in basis] for a in basis]
                 for root in squares.negative_roots(basis, moments):
                     yield deductions.product(factor, deductions.square(root)) if factor else deductions.square(root)
@@ -138,13 +161,14 @@ def _shifted(poly: Polynomial, by: Monomial) -> Polynomial:
     return {times(monomial, by): c for monomial, c in poly.items()}
 
 
-def _exact_value(poly: Polynomial, point: Point) -> int:
-    """A positive multiple of the value, with each product worked out from its factors."""
-    degree = polynomials.degree(poly)
-    return sum(
-        c * prod(point.get((unknown,), 0) for unknown in monomial) * prod([point[()]] * (degree - len(monomial)))
+def _with_values(poly: Polynomial, values: dict[int, Fraction]) -> Polynomial:
+    """A positive multiple of what is left once these unknowns have their values."""
+    terms = [
+        (c * prod(values[u] for u in monomial if u in values), tuple(u for u in monomial if u not in values))
         for monomial, c in poly.items()
-    )
+    ]
+    common = lcm(*(c.denominator for c, _ in terms))
+    return polynomials.weighted_sum((int(c * common), {monomial: 1}) for c, monomial in terms)
 
 
 def _with_divisors(monomials: Iterable[Monomial]) -> set[Monomial]:

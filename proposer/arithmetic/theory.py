@@ -16,7 +16,7 @@ from proofmint.proposer.arithmetic.refutations import Clause, Refutation, absurd
 from proofmint.proposer.arithmetic.simplex import STEP_BITS, Bound, Conflict, Simplex
 
 # The search gives up once this much work has gone into non-linear cases that it then had to split.
-MAX_WASTED_WORK = 4_000_000
+MAX_WASTED_WORK = 2_500_000
 WORK_PER_CASE = 100_000
 
 
