@@ -139,7 +139,7 @@ class _Encoder:
             if r.cited:
                 values[r] = self._citations[r.cited]
             elif r.deduction and r.step is Step.ABSURD:
-                values[r] = self._make("u", self._deduction(r.deduction))
+                values[r] = self._absurd(r.deduction)
             elif r.deduction:
                 values[r] = self._against(r.deduction)
             elif r.step is Step.SPLIT:
@@ -149,6 +149,16 @@ class _Encoder:
             else:
                 values[r] = self._make(_STEPS[r.step], *parts)
         return values[root]
+
+    def _absurd(self, total: Deduction) -> _Value:
+        if total.rule is not Rule.SUM or any(polynomials.degree(d.poly) > 1 for d in total.parts):
+            return self._make("u", self._deduction(total))
+        multiples, bound = self._make("d"), 0
+        for weight, d in zip(total.weights, total.parts, strict=True):
+            multiples = self._make("p", weight, self._deduction(d), multiples)
+            bound += weight * d.scale * sum(map(abs, d.poly.values()))
+        # Few different bases, so that the kernel seldom packs a polynomial twice.
+        return self._make("y", max(128, 1 << (2 * bound).bit_length().bit_length()), multiples)
 
     def _against(self, total: Deduction) -> _Value:
         """The comparison in focus is the first part of the first part of … the sum."""

@@ -23,6 +23,7 @@ private def constructors : List (Char × Name × Nat) := [
   ('o', ``Deduction.nothing, 0), ('w', ``Deduction.one, 0), ('g', ``Deduction.atLeastZero, 1), ('b', ``Deduction.belowZero, 1),
   ('a', ``Deduction.add, 3), ('m', ``Deduction.mul, 2), ('q', ``Deduction.square, 1),
   ('z', ``Deduction.multipleOfZero, 3), ('c', ``Deduction.cut, 3),
+  ('d', ``Multiples.done, 0), ('p', ``Multiples.more, 3), ('y', ``Refutation.absurdSum, 2),
   ('s', ``Refutation.split, 3), ('k', ``Refutation.learned, 1), ('u', ``Refutation.absurd, 1),
   ('f', ``Refutation.fact, 2), ('l', ``Refutation.left, 1), ('r', ``Refutation.right, 1),
   ('e', ``Refutation.either, 2), ('v', ``Refutation.against, 2), ('h', ``Refutation.clash, 0),
