@@ -1,0 +1,1 @@
+"""Language models as proposers. Nothing that they write is trusted."""
