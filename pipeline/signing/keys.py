@@ -1,0 +1,52 @@
+"""Ed25519 keys in memory."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
+
+@dataclass(frozen=True, eq=False)
+class PublicKey:
+    _key: Ed25519PublicKey
+
+    @cached_property
+    def key_id(self) -> str:
+        """The same as `openssl pkey -pubin -in NAME.pub -outform DER | sha256sum` prints."""
+        return hashlib.sha256(self._key.public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)).hexdigest()
+
+    def has_signed(self, message: bytes, signature: bytes) -> bool:
+        try:
+            self._key.verify(signature, message)
+        except InvalidSignature:
+            return False
+        return True
+
+    def as_pem(self) -> bytes:
+        return self._key.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
+
+
+@dataclass(frozen=True, eq=False)
+class PrivateKey:
+    _key: Ed25519PrivateKey
+
+    @staticmethod
+    def fresh() -> "PrivateKey":
+        return PrivateKey(Ed25519PrivateKey.generate())
+
+    @cached_property
+    def public(self) -> PublicKey:
+        return PublicKey(self._key.public_key())
+
+    @property
+    def key_id(self) -> str:
+        return self.public.key_id
+
+    def sign(self, message: bytes) -> bytes:
+        return self._key.sign(message)
+
+    def as_pem(self) -> bytes:
+        return self._key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
