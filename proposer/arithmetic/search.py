@@ -19,7 +19,8 @@ class Search:
         self._problem = problem
         self._deadline = deadline
         self._theory = Theory(problem.atoms, deadline)
-        self._given: list[int] = []
+        self._given: dict[int, list[int]] = {}  # for each variable, the clauses about it that every case must meet
+        self._queue: list[int] | None = None  # the variables that may need deciding, the most active last
         self._excluding: dict[int, list[Clause]] = defaultdict(list)
         self._true = self._false = 0
         self._trail: list[int] = []
@@ -62,10 +63,12 @@ class Search:
 
     def _give(self, clauses: list[Clause]) -> Clause | None:
         """Adds clauses that every case must meet, up to the first that the present case breaks."""
+        self._queue = None
         for clause in clauses:
-            for literal in filter(is_comparison, literals_in(clause.excluded)):
-                self._theory.register(literal)
-            self._given.append(clause.excluded)
+            for literal in literals_in(clause.excluded):
+                self._given.setdefault(literal >> 1, []).append(clause.excluded)
+                if is_comparison(literal):
+                    self._theory.register(literal)
             if self._add(clause):
                 return clause
         return None
@@ -101,6 +104,7 @@ class Search:
         if level < len(self._decisions):
             self._propagated, self._true, self._false, mark = self._decisions[level]
             self._theory.simplex.undo(mark)
+            self._queue = None
             del self._trail[self._propagated :], self._decisions[level:]
 
     def _propagate(self) -> Clause | None:
@@ -118,15 +122,16 @@ class Search:
         return None
 
     def _choose(self) -> int | None:
-        """The most active open literal of an unmet clause, on the side where the present point already is."""
-        wanted, false = 0, self._false
-        for excluded in self._given:
-            if not excluded & false:
-                wanted |= excluded
-        literal = max(literals_in(wanted & ~self._true), key=lambda open_: self._activity[open_ >> 1], default=None)
-        if literal is None:
-            return None
-        return literal if is_comparison(literal) and self._theory.holds_now(literal) else literal ^ 1
+        """The most active open variable of an unmet clause, on the side where the present point already is."""
+        if self._queue is None:
+            self._queue = sorted(reversed(self._given), key=self._activity.__getitem__)
+        false, decided = self._false, self._true | self._false
+        while self._queue:
+            variable = self._queue.pop()
+            literal = 2 * variable
+            if not decided >> literal & 1 and not all(excluded & false for excluded in self._given[variable]):
+                return literal if is_comparison(literal) and self._theory.holds_now(literal) else literal ^ 1
+        return None
 
     def _learn(self, conflict: Clause) -> Clause | None:
         """Traces a conflict back to one literal of the last level, then goes back to where that one can be denied."""

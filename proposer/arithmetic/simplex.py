@@ -79,6 +79,7 @@ class Simplex:
         self.upper: list[Bound | None] = []
         self.work = 0  # a measure of time that is the same on every run
         self._pivots = 0
+        self._is_within = True  # the present point is known to be within all the bounds
         self._deadline = deadline
         self._sums: dict[Key, int] = {}
         self._definitions: dict[int, dict[int, int]] = {}
@@ -108,8 +109,11 @@ class Simplex:
         if variable in self._values:
             if sign * (bound.limit - self._values[variable]) > 0:
                 self._move(variable, bound.limit)
-        elif variable not in self._rows:
-            self._rows[variable] = self._row(self._definitions[variable])
+                self._is_within = False
+        else:
+            if variable not in self._rows:
+                self._rows[variable] = self._row(self._definitions[variable])
+            self._is_within = self._is_within and self.meets(bound)
         return None
 
     def mark(self) -> int:
@@ -127,7 +131,7 @@ class Simplex:
         """Moves to a point within all the bounds, if there is one."""
         lower, upper, values = self.lower, self.upper, self._values
         cautious_from = self._pivots + PIVOTS_BEFORE_BLAND
-        while True:
+        while not self._is_within:
             cautious = self._pivots >= cautious_from
             broken: list[tuple[int, int, Bound]] = []
             for variable, row in self._rows.items():
@@ -137,7 +141,8 @@ class Simplex:
                 elif high and row.top > high.limit * row.bottom:
                     broken.append((0 if cautious else len(row.entries), variable, high))
             if not broken:
-                return None
+                self._is_within = True
+                break
             _, leaving, bound = min(broken)
             row = self._rows[leaving]
             blocked, movable = [(row.bottom, bound)], []
@@ -150,6 +155,7 @@ class Simplex:
             if not movable:
                 return Conflict(blocked)
             self._pivot(leaving, min(movable)[1], bound.limit)
+        return None
 
     def check_with(self, reasons: Iterable[Deduction]) -> Conflict | None:
         for reason in reasons:
