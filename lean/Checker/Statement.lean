@@ -67,7 +67,7 @@ def elaborateTerm (term : Syntax) (type : Expr) : TermElabM Expr := withRef term
 
 /-- Runs the generated commands that a generated statement builds on. -/
 def elaboratePrelude (library : Environment) (commands : String) : IO Scope := do
-  let input := Parser.mkInputContext s!"namespace Rule open Proofmint {commands}" "prelude"
+  let input := Parser.mkInputContext s!"namespace Rule open Proofmint\n{commands}" "prelude"
   let state ← IO.mkRef (Command.mkState library {} options)
   let mut position : Parser.ModuleParserState := {}
   repeat
