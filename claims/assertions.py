@@ -7,7 +7,7 @@ from proofmint.claims.arithmetic import Failure
 from proofmint.claims.binding import reachable
 from proofmint.claims.definitions import Names
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_mapping, as_scalar, one_of, one_or_many
-from proofmint.claims.evaluator import MissingInput
+from proofmint.claims.evaluator import MissingInput, Value
 from proofmint.claims.expressions import Context
 from proofmint.claims.forms import FormChecker
 from proofmint.claims.notes import Note, Role, noted
@@ -48,7 +48,7 @@ class AssertionReader:
         self._unreadable: dict[Case, set[str]] = {}
 
     def read(self, top: Mapping, rule: Rule) -> tuple[Case, tuple[Named, ...], tuple[Claim, ...]]:
-        given = self._case(top)
+        given = self._case(top, self.names.values.read_fact)
         mint = self._mint(top)
         claims = self._examples(top, rule)
         taken = {claim.name for claim in claims} | {f"mint_{named.name}" for named in mint}
@@ -74,7 +74,7 @@ class AssertionReader:
                 return Level(one_of(node["require"], tuple(Level)))
         return Level.Z3
 
-    def _case(self, holder: Mapping) -> Case:
+    def _case(self, holder: Mapping, read: Callable[[Node, Domain], Value | None]) -> Case:
         inputs = {declared.name: declared for declared in self.names.declared}
         facts, unreadable = {}, set()
         for key, node in holder.section("given", "inputs and their values", self.mistakes).entries.values():
@@ -82,7 +82,7 @@ class AssertionReader:
                 is_defined = self.names.parameters(key.text) is not None
                 mend = "; a definition's value goes in a claim" if is_defined else suggestion(key.text, inputs)
                 self.mistakes.add("unknown-name", f"{quoted(key.text)} is not an input{mend}", key.place)
-            elif (value := self.names.values.read(node, inputs[key.text].domain)) is None:
+            elif (value := read(node, inputs[key.text].domain)) is None:
                 unreadable.add(key.text)
             else:
                 facts[inputs[key.text]] = value
@@ -132,7 +132,8 @@ class AssertionReader:
             with self.mistakes.at(node.place):
                 example = as_mapping(node, "`given` and `expect`")
                 example.allow_only(("given", "expect", "source"), self.mistakes)
-                case, expected = self._case(example), as_mapping(example["expect"], "definitions and their values")
+                case = self._case(example, self.names.values.read)
+                expected = as_mapping(example["expect"], "definitions and their values")
                 if not expected.entries:
                     raise Mistake("schema", "an example must expect something", expected.place)
                 parts = [self._expectation(key, value) for key, value in expected.entries.values()]

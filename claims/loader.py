@@ -12,6 +12,7 @@ from proofmint.claims.declarations import checked_name
 from proofmint.claims.definitions import Names
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_scalar, one_or_many, read_document
 from proofmint.claims.expressions import Context
+from proofmint.claims.handles import LookUp, no_ledger
 from proofmint.claims.rule import ClaimFile, Rule
 from proofmint.claims.source import Mistake, Mistakes, Place, Source, decode, quoted
 from proofmint.claims.units import Units
@@ -34,10 +35,10 @@ class Files(Protocol):
         """Raises OSError. It need not read far past `limits.FILE_BYTES`."""
 
 
-def load(name: str, files: Files, *, rule_only: bool = False) -> ClaimFile:
+def load(name: str, files: Files, *, rule_only: bool = False, look_up: LookUp = no_ledger) -> ClaimFile:
     """Raises InvalidInput with every mistake. With `rule_only`, facts and claims are not read."""
     limits.allow_deep_rules()
-    loader = _Loader(files)
+    loader = _Loader(files, look_up)
     with loader.mistakes.at(Place(Source(name, ""))):
         try:
             loaded = loader.load(name, rule_only)
@@ -48,8 +49,8 @@ def load(name: str, files: Files, *, rule_only: bool = False) -> ClaimFile:
 
 
 class _Loader:
-    def __init__(self, files: Files) -> None:
-        self.files, self.mistakes = files, Mistakes()
+    def __init__(self, files: Files, look_up: LookUp) -> None:
+        self.files, self.look_up, self.mistakes = files, look_up, Mistakes()
         self.documents: list[Mapping] = []  # each after those that it uses
         self.seen: set[str] = set()
         self.is_complete = True
@@ -58,7 +59,7 @@ class _Loader:
         top = self.take_in(name)
         if not self.is_complete:  # every name from the missing file would be reported too
             self.mistakes.raise_if_any()
-        names = Names(ValueReader(Units(), self.mistakes))
+        names = Names(ValueReader(Units(), self.mistakes, self.look_up))
         self.declare(names)
         reader = AssertionReader(names, names.check_all(), self.read_beside)
         assumed = [node for document in self.documents for node in one_or_many(document.get("assume"))]
@@ -70,7 +71,10 @@ class _Loader:
             self.mistakes.add("schema", NOTHING_TO_CHECK, top.place)
         title, citation, level = self.free_text(top, "title"), self.free_text(top, "source"), reader.level(top)
         uses = tuple(sorted(self.seen - {self.files.identity(name)}))
-        return ClaimFile(top.place.source, uses, title, citation, level, rule, self.digest(), given, mint, claims)
+        sources = tuple(names.values.sources)
+        return ClaimFile(
+            top.place.source, uses, title, citation, level, rule, self.digest(), given, mint, claims, sources
+        )
 
     def source(self, name: str) -> Source:
         try:

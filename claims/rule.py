@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 
 from proofmint.claims.evaluator import Evaluator, Value
+from proofmint.claims.handles import EarlierValue
 from proofmint.claims.source import Place, Source
 from proofmint.claims.terms import BOOL, TRUE, Op, Term, make
 from proofmint.claims.types import Domain, Type
@@ -140,3 +141,4 @@ class ClaimFile:
     given: Case
     mint: tuple[Named, ...]
     claims: tuple[Claim, ...]
+    sources: tuple[EarlierValue, ...] = ()  # what `given` names by handle

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from proofmint.claims import arithmetic, limits
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence
 from proofmint.claims.evaluator import Value
+from proofmint.claims.handles import EarlierValue, LookUp, no_ledger
 from proofmint.claims.numerals import NUMERAL, read_numeral, write_number
 from proofmint.claims.source import Mistake, Mistakes, listing, quoted, suggestion
 from proofmint.claims.terms import Op, Term, list_of, make, number, text, truth
@@ -20,8 +21,13 @@ _AMOUNT = re.compile(rf"([-+]?)({NUMERAL})(?:\s*/\s*({NUMERAL}))?(?:\s*(%)|\s+({
 class ValueReader:
     """Reads a value against its domain. It is never rounded to fit. None stands for a mistake, already noted."""
 
-    def __init__(self, units: Units, mistakes: Mistakes) -> None:
-        self.units, self.mistakes = units, mistakes
+    def __init__(self, units: Units, mistakes: Mistakes, look_up: LookUp = no_ledger) -> None:
+        self.units, self.mistakes, self.look_up = units, mistakes, look_up
+        self.sources: list[EarlierValue] = []
+
+    def read_fact(self, node: Node, domain: Domain) -> Value | None:
+        """A value under the file's own `given`."""
+        return self.read(node, domain)
 
     def read(self, node: Node, domain: Domain) -> Value | None:
         with self.mistakes.at(node.place):

@@ -31,6 +31,8 @@ class Options:
     use_cache: bool = True
     explain: bool = False
     verbose: bool = False
+    proposer: str | None = None  # None leaves it to the settings, and "built-in" means no model
+    narrate: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout <= 10**7:
@@ -44,7 +46,7 @@ class Checkers:
         self._lean = Lean(allow_unsandboxed=options.allow_unsandboxed)
         self._lean_fault: CheckerUnavailable | None = None
         self._memory = Remembered()
-        self._proposers: list[Proposer] = [Author(), BuiltIn(self.z3)]
+        self.proposers: list[Proposer] = [Author(), BuiltIn(self.z3)]
         self.start_up_seconds = 0.0  # spent on fetching, building and starting Lean, and charged to no claim
 
     def __enter__(self) -> Self:
@@ -85,7 +87,7 @@ class Checkers:
         answer = settle(
             task,
             checker,
-            [self._memory, *self._proposers] if remembers else self._proposers,
+            [self._memory, *self.proposers] if remembers else self.proposers,
             deadline,
             lambda _: self.show_progress(f"{doing}: {task.checker}, round {len(task.rounds) + 1}"),
         )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached, OutOfTime
-from proofmint.claims.loader import load
+from proofmint.claims.handles import LookUp, no_ledger
+from proofmint.claims.loader import Files, load
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Always, Claim, ClaimFile, Holds, LeanClaim, Level, Possible, SmtClaim
 from proofmint.claims.source import Mistake, Mistakes, Place
@@ -20,6 +21,7 @@ from proofmint.pipeline.judging import Outcome
 from proofmint.pipeline.mint import Candidate, Verified, mint
 from proofmint.pipeline.report import Report, Step
 from proofmint.pipeline.run import Run
+from proofmint.pipeline.sources import within_sources
 from proofmint.pipeline.status import Status
 from proofmint.prover.lean import BadStatement, Statement
 from proofmint.z3_checks.smtlib import read_problem
@@ -27,28 +29,37 @@ from proofmint.z3_checks.smtlib import read_problem
 
 def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None) -> Report:
     try:
-        file = load(path, DiskFiles())
-        run = Run(file, checkers)
-        if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
-            checkers.warm_lean()
-        _read_foreign_text(file, checkers)
-        for claim in file.claims:
-            attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(_judge, file, claim))
-            steps = _calculation(claim, outcome) if checkers.options.explain else None
-            run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
-        return _conclude(run, emit_to)
+        run, report = verify_text(path, DiskFiles(), checkers)
+        if emit_to is not None:
+            emit(run.attempts, emit_to)
+        return report
     except InvalidInput as invalid:
         return invalid_report(path, invalid)
+
+
+def verify_text(name: str, files: Files, checkers: Checkers, look_up: LookUp = no_ledger) -> tuple[Run, Report]:
+    """Raises InvalidInput."""
+    file = load(name, files, look_up=look_up)
+    run = Run(file, checkers)
+    if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
+        checkers.warm_lean()
+    _read_foreign_text(file, checkers)
+    for claim in file.claims:
+        attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
+        steps = _calculation(claim, outcome) if checkers.options.explain else None
+        run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
+    return run, _conclude(run)
 
 
 def invalid_report(path: str, invalid: InvalidInput) -> Report:
     return Report(status=Status.INVALID, file=path, errors=invalid.diagnostics)
 
 
-def _judge(file: ClaimFile, claim: Claim, attempt: Attempt) -> Outcome:
+def judge_claim(file: ClaimFile, claim: Claim, attempt: Attempt) -> Outcome:
     match claim:
         case Holds(condition=condition, case=case):
-            return judging.judge_holds(attempt, Question(claim.name, file.rule, (), condition.term, True), case)
+            outcome = judging.judge_holds(attempt, Question(claim.name, file.rule, (), condition.term, True), case)
+            return within_sources(outcome, attempt.level, file.sources if case is file.given else ())
         case Always(condition=condition, variables=variables, hints=hints):
             return judging.judge_always(
                 attempt, Question(claim.name, file.rule, variables, condition.term, False), hints
@@ -72,17 +83,16 @@ def _calculation(claim: Claim, outcome: Outcome) -> tuple[Step, ...] | None:
     return Explainer(case).explain(claim.condition.term)
 
 
-def _conclude(run: Run, emit_to: Path | None) -> Report:
+def _conclude(run: Run) -> Report:
     file, checked = run.file, []
     for named in file.mint:
         candidate = Candidate(file, named)
         attempt, outcome = run.judge(
             f"mint_{named.name}", run.level(), partial(judging.judge_value, candidate=candidate)
         )
+        outcome = within_sources(outcome, attempt.level, file.sources)
         checked.append((candidate, outcome))
         run.add(attempt, outcome, named.place.line, is_listed=outcome.status is not Status.VERIFIED)
-    if emit_to is not None:
-        emit(run.attempts, emit_to)
     values: dict[str, Verified] = {}
     if run.status is Status.VERIFIED:
         values = {c.named.name: mint(c, outcome.proofs, run.level(), run.status) for c, outcome in checked}

@@ -1,5 +1,5 @@
 """The command line."""
 
-from proofmint.pipeline.cli.commands import main
+from proofmint.pipeline.cli.entry import main
 
 __all__ = ["main"]

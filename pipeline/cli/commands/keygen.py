@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from proofmint.pipeline.cli.terminal import harmless
+from proofmint.pipeline.signing import generate, key_paths
 
 
-def keygen(name: Annotated[Path, typer.Argument(metavar="NAME", help="Writes NAME.key and NAME.pub.")]) -> None:
+def command(name: Annotated[Path, typer.Argument(metavar="NAME", help="Writes NAME.key and NAME.pub.")]) -> None:
     """Make an Ed25519 key pair for signing."""
-    from proofmint.pipeline.signing import generate, key_paths
-
     key = generate(name)
     private_path, public_path = key_paths(name)
     typer.echo(harmless(f"Wrote {private_path}. Keep it secret, and sign with: --key {private_path}"))

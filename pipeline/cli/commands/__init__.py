@@ -1,0 +1,1 @@
+"""One module for each command, named like it. Its `command` is a function, or a Typer group."""

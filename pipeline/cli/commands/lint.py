@@ -1,0 +1,21 @@
+"""`verify lint`."""
+
+from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Options
+from proofmint.pipeline.cli.flags import AsJson, Jobs, NoCache, Paths, ProposerName, Require, Timeout, Verbose
+from proofmint.pipeline.cli.output import check_all_and_exit
+from proofmint.pipeline.lint import lint_file
+
+
+def command(
+    paths: Paths,
+    as_json: AsJson = False,
+    require: Require = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    verbose: Verbose = False,
+    no_cache: NoCache = False,
+    proposer: ProposerName = None,
+    jobs: Jobs = None,
+) -> None:
+    """Prove that no definition can fail, and that every row can be hit."""
+    options = Options(require=require, timeout=timeout, use_cache=not no_cache, verbose=verbose, proposer=proposer)
+    check_all_and_exit(lint_file, options, paths, as_json, jobs)

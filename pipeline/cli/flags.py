@@ -1,0 +1,33 @@
+"""The flags that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.rule import Level
+from proofmint.pipeline.checkers import Options
+
+
+def wrong_usage(message: str) -> InvalidInput:
+    return InvalidInput([Diagnostic(code="schema", message=message, file="command line")])
+
+
+def _checked(timeout: float) -> float:
+    try:
+        return Options(timeout=timeout).timeout
+    except ValueError as fault:
+        raise wrong_usage(f"--timeout: {fault}") from None
+
+
+Paths = Annotated[list[str], typer.Argument(metavar="FILE...", help="Claim files, or folders of them.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")]
+Require = Annotated[Level | None, typer.Option(help="The least checker that counts.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", callback=_checked, help="The budget for each claim.")]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every draft and its feedback.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor keep found proofs.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Files to check at once.  [default: one a core]")]
+ProposerName = Annotated[
+    str | None,
+    typer.Option("--proposer", metavar="NAME", help="A model, for what the built-in proposer leaves."),
+]
