@@ -124,7 +124,7 @@ class Search:
     def _choose(self) -> int | None:
         """The most active open variable of an unmet clause, on the side where the present point already is."""
         if self._queue is None:
-            self._queue = sorted(list(self._given)[::-1], key=self._activity.__getitem__)
+            self._queue = sorted(self._given, key=self._activity.__getitem__, reverse=True)[::-1]  # ties: earliest last
         false, decided = self._false, self._true | self._false
         while self._queue:
             variable = self._queue.pop()
