@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Found, Proposer, Proved, Task
@@ -13,12 +14,17 @@ from proofmint.claims.feedback import Feedback
 from proofmint.claims.rule import Level
 from proofmint.pipeline.loop import Checker, settle
 from proofmint.pipeline.memory import Remembered
+from proofmint.pipeline.settings import setting
 from proofmint.proposer.builtin import Author, BuiltIn
+from proofmint.proposer.models.config import BUILT_IN, ModelConfig
 from proofmint.prover import sandbox
 from proofmint.prover.checker import LeanChecker
 from proofmint.prover.lean import Lean
 from proofmint.z3_checks.checker import Z3Checker
 from proofmint.z3_checks.process import MEMORY_MEGABYTES, Z3, executable
+
+if TYPE_CHECKING:
+    from proofmint.proposer.models.model import Model
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -55,6 +61,20 @@ class Checkers:
     def __exit__(self, *_: object) -> None:
         for checker in (self.z3, self.confined_z3, self._lean):
             checker.close()
+
+    @cached_property
+    def model_config(self) -> ModelConfig:
+        return ModelConfig.read(setting)
+
+    @cached_property
+    def model(self) -> "Model | None":
+        """The one that the options name, or else the settings. It may be assigned. Raises InvalidInput."""
+        name = self.options.proposer or setting("proposer") or BUILT_IN
+        if name == BUILT_IN:
+            return None
+        from proofmint.proposer.models.choice import model_named
+
+        return model_named(name, self.model_config)
 
     def warm_lean(self) -> None:
         """Let Lean start while Z3 works. A fault shows when Lean is first needed."""
