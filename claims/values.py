@@ -1,6 +1,7 @@
 """Values as users write and read them."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
 
 from pydantic import JsonValue
@@ -8,14 +9,15 @@ from pydantic import JsonValue
 from proofmint.claims import arithmetic, limits
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence
 from proofmint.claims.evaluator import Value
-from proofmint.claims.handles import EarlierValue, LookUp, no_ledger
+from proofmint.claims.handles import HANDLE, EarlierValue, LookUp, no_ledger
 from proofmint.claims.numerals import NUMERAL, read_numeral, write_number
-from proofmint.claims.source import Mistake, Mistakes, listing, quoted, suggestion
+from proofmint.claims.source import Mistake, Mistakes, Place, listing, quoted, suggestion
 from proofmint.claims.terms import Op, Term, list_of, make, number, text, truth
 from proofmint.claims.types import Choice, Domain, ListOf, Plain, Quantity, Record, Type, describe, sort_of
 from proofmint.claims.units import UNIT, UNITLESS, Unit, Units
 
 _AMOUNT = re.compile(rf"([-+]?)({NUMERAL})(?:\s*/\s*({NUMERAL}))?(?:\s*(%)|\s+({UNIT}))?")
+_Read = Callable[[Node, Domain], Value | None]
 
 
 class ValueReader:
@@ -26,17 +28,25 @@ class ValueReader:
         self.sources: list[EarlierValue] = []
 
     def read_fact(self, node: Node, domain: Domain) -> Value | None:
-        """A value under the file's own `given`."""
-        return self.read(node, domain)
+        """A value under the file's own `given`, where it or any part of it may be a handle."""
+        return self._read(node, domain, takes_handles=True)
 
     def read(self, node: Node, domain: Domain) -> Value | None:
+        return self._read(node, domain, takes_handles=False)
+
+    def _read(self, node: Node, domain: Domain, *, takes_handles: bool) -> Value | None:
         with self.mistakes.at(node.place):
             if domain.type is Plain.UNKNOWN:
                 return None
+            if (handle := _handle_in(node, domain.type)) is not None:
+                if not takes_handles:
+                    raise Mistake("bad-value", "a handle may stand only under the file's own `given`; write the value")
+                return self._earlier(handle, node.place, domain)
+            read_part = self.read_fact if takes_handles else self.read
             if isinstance(domain.type, ListOf):
-                return self._list(node, domain)
+                return self._list(node, domain, read_part)
             if isinstance(domain.type, Record):
-                return self._record(node, domain)
+                return self._record(node, domain, read_part)
             if not isinstance(node, Scalar):
                 raise Mistake("bad-value", f"expected {describe(domain.type)} here")
             if node.is_blank:
@@ -47,7 +57,15 @@ class ValueReader:
             return value
         return None
 
-    def _list(self, node: Node, domain: Domain) -> Value | None:
+    def _earlier(self, handle: str, place: Place, domain: Domain) -> Value | None:
+        if not HANDLE.fullmatch(handle):
+            raise Mistake("bad-value", f"{quoted(handle)} is not a whole handle: sha256: and then 64 hex digits")
+        earlier = next((source for source in self.sources if source.handle == handle), None)
+        if earlier is None:
+            self.sources.append(earlier := self.look_up(handle))
+        return self.read(as_node(as_json(earlier.converted(domain.type), domain.type), place), domain)
+
+    def _list(self, node: Node, domain: Domain, read_part: _Read) -> Value | None:
         assert domain.item is not None
         if not isinstance(node, Sequence):
             raise Mistake("bad-value", "expected a list here, like [1, 2, 3]")
@@ -57,17 +75,17 @@ class ValueReader:
             raise Mistake("bad-value", f"the list has {len(node.items)} items, and its min_length is {domain.least}")
         if domain.most is not None and len(node.items) > domain.most:
             raise Mistake("bad-value", f"the list has {len(node.items)} items, and its max_length is {domain.most}")
-        items = tuple(value for item in node.items if (value := self.read(item, domain.item)) is not None)
+        items = tuple(value for item in node.items if (value := read_part(item, domain.item)) is not None)
         return items if len(items) == len(node.items) else None
 
-    def _record(self, node: Node, domain: Domain) -> Value | None:
+    def _record(self, node: Node, domain: Domain, read_part: _Read) -> Value | None:
         fields = dict(domain.fields)
         if not isinstance(node, Mapping):
             raise Mistake("bad-value", f"expected {describe(domain.type)} here")
         node.allow_only(fields, self.mistakes)
         if absent := [name for name in fields if name not in node]:
             raise Mistake("missing-input", f"this record lacks {listing(absent)}")
-        record = {name: value for name in fields if (value := self.read(node[name], fields[name])) is not None}
+        record = {name: value for name in fields if (value := read_part(node[name], fields[name])) is not None}
         return record if len(record) == len(fields) else None
 
     def _scalar(self, written: str, kind: Type) -> Value:
@@ -102,6 +120,27 @@ class ValueReader:
         if written_in.dimension != kind.unit.dimension:
             raise Mistake("unit-mismatch", f"{quoted(written)} is in {written_in}, and this is {describe(kind)}")
         return value * written_in.size / kind.unit.size
+
+
+def _handle_in(node: Node, kind: Type) -> str | None:
+    """Text may well be a digest of something else, so there a handle is written `{handle: ...}`."""
+    if isinstance(node, Mapping):
+        inner = node.get("handle") if len(node.entries) == 1 and not isinstance(kind, Record) else None
+        return inner.text.strip().lower() if isinstance(inner, Scalar) else None
+    if not isinstance(node, Scalar) or kind is Plain.TEXT or (isinstance(kind, Choice) and node.text in kind.names):
+        return None
+    return written if (written := node.text.strip().lower()).startswith("sha256:") else None
+
+
+def as_node(content: JsonValue, place: Place) -> Node:
+    """A value in the form that JSON reports have, as if it were written at `place`."""
+    if isinstance(content, list):
+        return Sequence(place, [as_node(item, place) for item in content])
+    if isinstance(content, dict):
+        return Mapping(place, {name: (Scalar(place, name), as_node(part, place)) for name, part in content.items()})
+    if content is None:
+        return Scalar(place, "")
+    return Scalar(place, str(content).lower() if isinstance(content, bool) else str(content), '"')
 
 
 def _number_mend(written: str) -> str:

@@ -37,6 +37,7 @@ class Verified:
     assumptions: tuple[str, ...]
     checked_by: tuple[str, ...]
     versions: Mapping[str, str]
+    sources: tuple[str, ...] = ()  # the handles among its facts
     seal: InitVar[object] = None
 
     def __post_init__(self, seal: object) -> None:
@@ -53,6 +54,7 @@ class Verified:
             "assumptions": list(self.assumptions),
             "checked_by": list(self.checked_by),
             "versions": dict(self.versions),
+            "sources": list(self.sources),
         }
 
 
@@ -87,6 +89,8 @@ def mint(candidate: Candidate, verdicts: Sequence[Proved], level: Level, run: St
     value, unit = as_json(candidate.value, named.type), str(unit_of(named.type)) or None
     facts = case_as_json(file.given)
     ordered: list[JsonValue] = [[name, facts[name]] for name in sorted(facts)]
+    assumed = [assumption.text for assumption in file.rule.assumptions]
+    assumed += [text for source in file.sources for text in source.assumptions]
     return Verified(
         name=named.name,
         value=value,
@@ -94,8 +98,9 @@ def mint(candidate: Candidate, verdicts: Sequence[Proved], level: Level, run: St
         handle=digest_of(["proofmint value", 1, file.digest, ordered, named.name, value, unit]),
         rule=file.digest,
         inputs=MappingProxyType(facts),
-        assumptions=tuple(assumption.text for assumption in file.rule.assumptions),
+        assumptions=tuple(dict.fromkeys(assumed)),
         checked_by=("exact", *dict.fromkeys(verdict.checker.value for verdict in verdicts)),
         versions=MappingProxyType({"proofmint": VERSION, **{v.checker.value: v.version for v in verdicts}}),
+        sources=tuple(source.handle for source in file.sources),
         seal=_SEAL,
     )

@@ -9,7 +9,9 @@ from proofmint.pipeline.status import Status
 
 
 def within_sources(outcome: Outcome, level: Level, sources: Sequence[EarlierValue]) -> Outcome:
-    weak = [source.name for source in sources if not {level, Level.LEAN} & set(source.checked_by)]
-    if outcome.status is Status.VERIFIED and weak:
-        return Outcome(Status.UNKNOWN, reason=f"it rests on `{weak[0]}`, which {level} has not checked")
+    """Lean's name never stands on a result unless it stands on each source, also where Lean only stood in for Z3."""
+    weak = [source.name for source in sources if Level.LEAN not in source.checked_by]
+    if outcome.status is Status.VERIFIED and weak and Level.LEAN in (level, *outcome.checked_by):
+        reason = f"it rests on `{weak[0]}`, which lean has not checked; record that value again with --require lean"
+        return Outcome(Status.UNKNOWN, reason=reason)
     return outcome
