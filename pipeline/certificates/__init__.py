@@ -1,0 +1,1 @@
+"""Certificates: what a run read and found, signed, in a form that can be checked again anywhere."""

@@ -1,0 +1,123 @@
+"""From a certificate file to the answer of `verify replay`."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, InstanceOf
+
+from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.pipeline.certificates import record as records
+from proofmint.pipeline.certificates.bundle import earlier_in, read_certificate, refusal
+from proofmint.pipeline.certificates.replayer import Replayed, Replayer
+from proofmint.pipeline.certificates.statement import Envelope, Opened, open_envelope
+from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
+from proofmint.pipeline.emit import emit
+from proofmint.pipeline.report import Report
+from proofmint.pipeline.signing import BadEnvelope, PublicKey, read_public
+from proofmint.pipeline.status import Status
+
+# Kinds of certificate that other parts issue. Each module has `replay(opened, replayer, rows) -> Replayed`.
+_REPLAYED_IN = {"table": "proofmint.pipeline.batch.certificate"}
+
+
+class Replay(BaseModel, frozen=True, defer_build=True):
+    """True only if the certificate records a verified run, and the replay came out the same."""
+
+    format: Literal[1] = 1
+    status: Status
+    certificate: str
+    kind: str | None = None
+    reproduced: bool = False
+    signature: Literal["trusted", "not checked", "none"] | None = None
+    signer: str | None = None
+    differences: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    errors: tuple[Diagnostic, ...] = ()
+    report: InstanceOf[Report] | None = Field(default=None, exclude=True)  # of the replay's own run
+
+    @property
+    def exit_code(self) -> int:
+        return self.status.exit_code
+
+    def __bool__(self) -> bool:
+        return self.status is Status.VERIFIED
+
+    def to_json(self) -> str:
+        """One line."""
+        report = {} if self.report is None else {"report": json.loads(self.report.to_json())}
+        return json.dumps(self.model_dump(exclude_none=True) | report)
+
+
+def replay_file(
+    path: str,
+    trust: Sequence[Path | str] = (),
+    *,
+    rows: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    allow_unsandboxed: bool = False,
+    emit_to: Path | None = None,
+    show_progress: Callable[[str], None] = lambda _: None,
+) -> Replay:
+    try:
+        trusted, envelope = [read_public(key) for key in trust], read_certificate(path)
+        with Replayer(timeout=timeout, allow_unsandboxed=allow_unsandboxed, show_progress=show_progress) as replayer:
+            return replay_envelope(path, envelope, trusted, replayer, rows, emit_to)
+    except InvalidInput as invalid:
+        return Replay(status=Status.INVALID, certificate=path, errors=invalid.diagnostics)
+
+
+def replay_envelope(
+    name: str,
+    envelope: Envelope,
+    trusted: Sequence[PublicKey],
+    replayer: Replayer,
+    rows: str | None = None,
+    emit_to: Path | None = None,
+) -> Replay:
+    """Raises InvalidInput."""
+    code: Code = "bad-value"
+    try:
+        opened, code = open_envelope(envelope, trusted), "schema"
+        earlier = earlier_in(envelope)
+        replayer.fetch = earlier.get
+        replayed = _by_kind(opened, replayer, rows)
+    except BadEnvelope as bad:
+        raise refusal(name, code, str(bad)) from None
+    used = [source.certificate for source in replayed.run.file.sources] if replayed.run else []
+    if not replayed.differences and replayer.behind(used).keys() != earlier.keys():
+        replayed = replace(replayed, differences=("earlier: it does not hold exactly the sources' certificates",))
+    if emit_to is not None and replayed.run is not None:
+        emit(replayed.run.attempts, emit_to)
+    return Replay(
+        status=_status(replayed),
+        certificate=name,
+        kind=opened.kind,
+        reproduced=not replayed.differences,
+        signature="trusted" if opened.signer else "not checked" if opened.is_signed else "none",
+        signer=opened.signer,
+        differences=replayed.differences,
+        notes=(*replayed.notes, *replayer.notes_on(used)),
+        report=replayed.report if not replayed.differences else replayed.report.model_copy(update={"values": {}}),
+    )
+
+
+def _by_kind(opened: Opened, replayer: Replayer, rows: str | None) -> Replayed:
+    if opened.kind in _REPLAYED_IN:
+        replayed: Replayed = import_module(_REPLAYED_IN[opened.kind]).replay(opened, replayer, rows)
+        return replayed
+    if opened.kind != records.KIND:
+        mend = "give it to `verify ledger audit --checkpoint`" if opened.kind == "checkpoint" else "upgrade Proofmint"
+        raise BadEnvelope(f"this release cannot replay a statement of the kind `{opened.kind}`; {mend}")
+    if rows is not None:
+        raise BadEnvelope("this certificate is of a claim file and has no rows; leave out --rows")
+    return replayer.replay_claims(opened)
+
+
+def _status(replayed: Replayed) -> Status:
+    """A certificate that differs is refuted, unless it is the replay that could not finish."""
+    status = replayed.report.status
+    return Status.REFUTED if replayed.differences and status not in (Status.ERROR, Status.UNKNOWN) else status

@@ -1,0 +1,195 @@
+"""Runs a record's sources again. It takes the stored proofs as drafts, and believes nothing else in it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput
+from proofmint.claims.handles import EarlierValue, LookUp
+from proofmint.claims.loader import Files
+from proofmint.claims.source import Mistake
+from proofmint.pipeline.certificates import record as records
+from proofmint.pipeline.certificates.bundle import MOST_EARLIER, certificate_digest
+from proofmint.pipeline.certificates.comparison import compare_findings
+from proofmint.pipeline.certificates.proofs import Again, StoredProofs, proved_again
+from proofmint.pipeline.certificates.record import RunRecord, findings_of
+from proofmint.pipeline.certificates.sources import StoredFiles
+from proofmint.pipeline.certificates.statement import Envelope, Opened, open_envelope
+from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
+from proofmint.pipeline.report import Report
+from proofmint.pipeline.run import Run
+from proofmint.pipeline.signing import BadEnvelope
+from proofmint.pipeline.status import Status
+from proofmint.pipeline.verification import invalid_report, verify_text
+
+Fetch = Callable[[str], Envelope | None]  # an earlier certificate by its digest, from a place that is not trusted
+Rerun = Callable[[str, Files, Checkers, LookUp], tuple[Run, Report]]
+
+
+@dataclass(frozen=True)
+class Replayed:
+    report: Report  # of the replay's own run
+    differences: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    run: Run | None = None
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    envelope: Envelope
+    origins: tuple[str, ...]
+    values: dict[str, EarlierValue] = field(default_factory=dict)
+    fault: str = ""
+
+
+class Replayer:
+    """Has checkers of its own, with no model and no cache. Each earlier certificate is replayed once."""
+
+    def __init__(
+        self,
+        fetch: Fetch = lambda _: None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        allow_unsandboxed: bool = False,
+        show_progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self.fetch = fetch
+        options = Options(timeout=timeout, allow_unsandboxed=allow_unsandboxed, use_cache=False, proposer="built-in")
+        self._checkers = Checkers(options, show_progress)
+        self._earlier: dict[str, _Earlier] = {}
+        self._notes: dict[str, tuple[str, ...]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._checkers.__exit__()
+
+    def replay_claims(self, opened: Opened) -> Replayed:
+        """Raises BadEnvelope."""
+        record = opened.read(RunRecord)
+        replayed = self.replay_run(record)
+        if sorted(map(repr, opened.subjects)) == sorted(map(repr, record.subjects())):
+            return replayed
+        unlike = "subject: it does not name exactly the certificate's files and values, by their digests"
+        return replace(replayed, differences=(*replayed.differences, unlike))
+
+    def replay_run(self, record: RunRecord, rerun: Rerun = verify_text) -> Replayed:
+        """`rerun` does again what made the record. Raises BadEnvelope."""
+        origins = {origin.handle: origin.certificate for origin in record.findings.origins}
+        for digest in origins.values():
+            self._replay_earlier(digest)
+
+        def look_up(handle: str) -> EarlierValue:
+            if handle not in origins:
+                raise Mistake("bad-value", "the certificate names no source for this handle")
+            return self.value(handle, origins[handle])
+
+        files, entry = StoredFiles(record.sources), record.sources.entry
+        try:
+            with self._prepared(record) as checkers:
+                run, report = rerun(entry, files, checkers, look_up)
+        except InvalidInput as invalid:
+            unlike = f"status: the certificate says {record.findings.status}, and its sources are invalid"
+            return Replayed(invalid_report(entry, invalid), (unlike,))
+        found = compare_findings(record.findings, findings_of(run, report), run)
+        found += [f"sources: `{name}` is no part of the run" for name in record.sources.files.keys() - files.were_read]
+        notes = [*proved_again(run.attempts), *_other_versions(record.versions, report.versions)]
+        return Replayed(report, tuple(found), tuple(notes), run)
+
+    def value(self, handle: str, certificate: str) -> EarlierValue:
+        """A value that the certificate of this digest mints in a replay. Raises Mistake and CheckerUnavailable."""
+        try:
+            earlier = self._replay_earlier(certificate)
+        except BadEnvelope as bad:
+            raise Mistake("bad-value", f"this handle is not believed, as {bad}") from None
+        if handle not in earlier.values:
+            why = earlier.fault or "it mints no such value"
+            raise Mistake("bad-value", f"this handle is not believed, as its certificate does not replay: {why}")
+        return earlier.values[handle]
+
+    def behind(self, digests: list[str]) -> dict[str, Envelope]:
+        """These replayed certificates, and all that they rest on."""
+        found: dict[str, Envelope] = {}
+        waiting = list(digests)
+        while waiting:
+            if (digest := waiting.pop()) not in found and digest in self._earlier:
+                found[digest] = self._earlier[digest].envelope
+                waiting += self._earlier[digest].origins
+        return found
+
+    def notes_on(self, digests: list[str]) -> list[str]:
+        notes = [note for digest in self.behind(digests) for note in self._notes.get(digest, ())]
+        return [f"in an earlier certificate, {note}" for note in dict.fromkeys(notes)]
+
+    def _replay_earlier(self, last: str) -> _Earlier:
+        """The oldest first, so that a long chain needs no deep recursion. Digests cannot form a cycle."""
+        waiting, opened = [last], dict[str, tuple[Envelope, Opened, tuple[str, ...]]]()
+        while waiting:
+            digest = waiting[-1]
+            if digest in self._earlier:
+                waiting.pop()
+            elif digest in opened:
+                self._earlier[digest] = self._judged(digest, *opened[digest])
+            elif len(opened) >= MOST_EARLIER:
+                raise BadEnvelope(f"it rests on more than {MOST_EARLIER:,} certificates")
+            else:
+                opened[digest] = self._fetched(digest)
+                waiting += opened[digest][2]
+        return self._earlier[last]
+
+    def _fetched(self, digest: str) -> tuple[Envelope, Opened, tuple[str, ...]]:
+        envelope = self.fetch(digest)
+        if envelope is None or certificate_digest(envelope) != digest:
+            raise BadEnvelope(f"the earlier certificate {digest[:23]} is missing, or was changed")
+        opened = open_envelope(envelope)
+        if opened.kind != records.KIND:
+            raise BadEnvelope(f"the earlier certificate {digest[:23]} is not one of a claim file")
+        return envelope, opened, tuple(origin.certificate for origin in opened.read(RunRecord).findings.origins)
+
+    def _judged(self, digest: str, envelope: Envelope, opened: Opened, origins: tuple[str, ...]) -> _Earlier:
+        replayed = self.replay_claims(opened)
+        report, run = replayed.report, replayed.run
+        if report.status is Status.ERROR:  # says nothing of the certificate, so it is not remembered
+            reason = next((claim.reason for claim in report.claims if claim.status is Status.ERROR), "")
+            raise CheckerUnavailable(f"an earlier value could not be checked again: {reason}")
+        if replayed.differences or run is None:
+            faults = [self._earlier[origin].fault for origin in origins] + [error.message for error in report.errors]
+            return _Earlier(envelope, origins, fault=next(filter(None, [*faults, *replayed.differences])))
+        self._notes[digest] = replayed.notes
+        values = [
+            EarlierValue(
+                handle=value.handle,
+                name=named.name,
+                value=run.file.given.evaluator.evaluate(named.term),
+                type=named.type,
+                rule=value.rule,
+                assumptions=value.assumptions,
+                checked_by=value.checked_by,
+                certificate=digest,
+            )
+            for named in run.file.mint
+            if (value := report.values.get(named.name))
+        ]
+        return _Earlier(envelope, origins, {value.handle: value for value in values})
+
+    @contextmanager
+    def _prepared(self, record: RunRecord) -> Iterator[Checkers]:
+        checkers, findings = self._checkers, record.findings
+        options, proposers = checkers.options, checkers.proposers
+        stored = StoredProofs(record.obligations, checkers)
+        unsettled = {claim.name for claim in findings.claims if claim.status in (Status.UNKNOWN, Status.ERROR)}
+        seconds = record.milliseconds_per_claim / 1000
+        checkers.options = replace(options, require=findings.level)
+        checkers.proposers = [stored, *(Again(proposer, stored, seconds, unsettled) for proposer in proposers)]
+        try:
+            yield checkers
+        finally:
+            checkers.options, checkers.proposers = options, proposers
+
+
+def _other_versions(then: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+    for name, version in now.items():
+        if then.get(name, version) != version:
+            yield f"it was made with {name} {then[name][:40]}, and checked here with {version}"

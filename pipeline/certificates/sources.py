@@ -1,0 +1,124 @@
+"""The files that a run read: noted as it reads them, and served from memory in a replay."""
+
+import base64
+import errno
+import os
+import posixpath
+from typing import Self
+
+from pydantic import model_validator
+
+from proofmint.claims.loader import Files
+from proofmint.pipeline.certificates.statement import Stored
+
+
+class StoredFile(Stored):
+    """Its exact bytes, as text where they are UTF-8."""
+
+    text: str | None = None
+    base64: str | None = None
+
+    @staticmethod
+    def of(content: bytes) -> "StoredFile":
+        try:
+            return StoredFile(text=content.decode())
+        except UnicodeDecodeError:
+            return StoredFile(base64=base64.b64encode(content).decode())
+
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        if (self.text is None) == (self.base64 is None):
+            raise ValueError("a file has either `text` or `base64`")
+        _ = self.content
+        return self
+
+    @property
+    def content(self) -> bytes:
+        return self.text.encode() if self.text is not None else base64.b64decode(self.base64 or "", validate=True)
+
+
+class Link(Stored):
+    """A path whose spelling does not tell which file it reached, as with a symbolic link."""
+
+    beside: str
+    path: str
+    to: str
+
+
+class Sources(Stored):
+    """Names are relative to the claim file's folder."""
+
+    entry: str
+    files: dict[str, StoredFile]
+    links: tuple[Link, ...] = ()
+
+
+class StoredFiles:
+    """Names are only keys here: whatever a path says, no disk is touched."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._files = sources.files
+        self._links = {(link.beside, link.path): link.to for link in sources.links}
+        self.were_read: set[str] = set()
+
+    def locate(self, path: str, beside: str) -> str:
+        return self._links.get((beside, path)) or _as_spelt(path, beside)
+
+    def identity(self, name: str) -> str:
+        return name
+
+    def read(self, name: str) -> bytes:
+        if name not in self._files:
+            raise FileNotFoundError(errno.ENOENT, "the certificate does not hold it")
+        self.were_read.add(name)
+        return self._files[name].content
+
+
+class RecordingFiles:
+    """Reads each file once, so the certificate holds the very bytes that were checked."""
+
+    def __init__(self, files: Files, entry: str) -> None:
+        self._files, self._entry = files, entry
+        self._contents: dict[str, bytes] = {}
+        self._names: dict[str, str] = {}  # by identity
+        self._located: dict[tuple[str, str], str] = {}
+
+    def locate(self, path: str, beside: str) -> str:
+        self._located[beside, path] = found = self._files.locate(path, beside)
+        return found
+
+    def identity(self, name: str) -> str:
+        return self._files.identity(name)
+
+    def read(self, name: str) -> bytes:
+        stored = self._stored_name(name)
+        if stored not in self._contents:
+            self._contents[stored] = self._files.read(name)
+        return self._contents[stored]
+
+    def has_read(self, name: str) -> bool:
+        return self._names.get(self.identity(name)) in self._contents
+
+    def sources(self) -> Sources:
+        links = [
+            Link(beside=self._stored_name(beside), path=path, to=self._stored_name(found))
+            for (beside, path), found in self._located.items()
+        ]
+        return Sources(
+            entry=self._stored_name(self._entry),
+            files={name: StoredFile.of(content) for name, content in self._contents.items()},
+            links=tuple(link for link in links if link.to != _as_spelt(link.path, link.beside)),
+        )
+
+    def _stored_name(self, name: str) -> str:
+        if (identity := self.identity(name)) not in self._names:
+            relative = os.path.relpath(name or ".", os.path.dirname(self._entry) or ".")  # noqa: PTH120
+            stored = relative.replace(os.sep, "/").encode(errors="replace").decode()
+            while stored in self._names.values():
+                stored += "~"
+            self._names[identity] = stored
+        return self._names[identity]
+
+
+def _as_spelt(path: str, beside: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(beside), path.replace("\\", "/")))
