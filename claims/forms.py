@@ -12,7 +12,7 @@ from proofmint.claims.domains import in_bounds
 from proofmint.claims.expressions import Context, ExpressionChecker
 from proofmint.claims.notes import Note, Role, Row, Table, noted
 from proofmint.claims.source import Mistake, Place, listing, quoted, suggestion
-from proofmint.claims.syntax import NAME, is_name
+from proofmint.claims.syntax import NAME, as_comprehension, is_name
 from proofmint.claims.terms import TRUE, ListSort, Op, Term, make, number
 from proofmint.claims.typed import (
     UNKNOWN,
@@ -50,6 +50,8 @@ class FormChecker:
     def check(self, node: Node, context: Context) -> Typed:
         with self.mistakes.at(node.place):
             try:
+                if isinstance(node, Sequence):
+                    node = as_comprehension(node) or node
                 if isinstance(node, Scalar):
                     return self.expressions.read(as_scalar(node, "an expression"), context)
                 if isinstance(node, Sequence):  # YAML has read `[1, 2]` as a list of its own

@@ -185,27 +185,10 @@ class Instances:
             case Op.SHARE:
                 yield facts.share_near_quota(atom)
         if atom.op in (Op.ITERATE, Op.ALL_BELOW):
-            yield from self._over_kept(atom)
+            yield from over_kept(atom, self.simplifier)
             for share in walk([atom.args[-1]]):
                 if share.op is Op.SHARE and not any(arg.loose for arg in share.args[:4]):
                     yield facts.shares_add_up(*share.args[:4])
-
-    def _over_kept(self, loop: Term) -> Iterator[Fact]:
-        """A loop over a filtered list is a loop over the whole list that skips."""
-        keep = _counted(loop.args[0])
-        if keep is None or (loop.op is Op.ITERATE and loop.sort is not NUMBER):
-            return
-        count, so_far, step = loop.args[0].args[0], None, loop.args[-1]
-        if loop.op is Op.ITERATE:
-            so_far, step = opened(step)
-        n, body = opened(step)
-        place = fresh("i")
-        body = replace_terms(body, {self.simplifier.flat(make(Op.NTH_PLACE, count, keep, n)): place})
-        if n.data not in body.free:
-            if so_far is None:
-                yield facts.all_of_kept(count, keep, close(place, body))
-            else:
-                yield facts.loop_over_kept(count, keep, loop.args[1], close(so_far, close(place, body)))
 
     def _rational_root(self, equation: Term) -> Iterator[Fact]:
         """A rational root of a·xⁿ + … with whole coefficients makes a·x whole."""
@@ -298,6 +281,24 @@ class Instances:
 
 def unclamped(count: Term) -> Term:
     return count.args[1] if count.op is Op.MAX and count.args[0] is ZERO else count
+
+
+def over_kept(loop: Term, simplifier: Simplifier) -> Iterator[Fact]:
+    """A loop over a filtered list is a loop over the whole list that skips."""
+    keep = _counted(loop.args[0])
+    if keep is None or (loop.op is Op.ITERATE and loop.sort is not NUMBER):
+        return
+    count, so_far, step = loop.args[0].args[0], None, loop.args[-1]
+    if loop.op is Op.ITERATE:
+        so_far, step = opened(step)
+    n, body = opened(step)
+    place = fresh("i")
+    body = replace_terms(body, {simplifier.flat(make(Op.NTH_PLACE, count, keep, n)): place})
+    if n.data not in body.free:
+        if so_far is None:
+            yield facts.all_of_kept(count, keep, close(place, body))
+        else:
+            yield facts.loop_over_kept(count, keep, loop.args[1], close(so_far, close(place, body)))
 
 
 def _counted(term: Term) -> Term | None:

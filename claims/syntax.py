@@ -7,7 +7,7 @@ from functools import cache
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from proofmint.claims import limits
-from proofmint.claims.document import Scalar
+from proofmint.claims.document import Scalar, Sequence
 from proofmint.claims.numerals import NUMERAL
 from proofmint.claims.source import Mistake
 from proofmint.claims.units import UNIT
@@ -76,6 +76,17 @@ def _parser() -> Lark:
 
 def is_name(word: str) -> bool:
     return re.fullmatch(NAME, word) is not None and word not in KEYWORDS
+
+
+def as_comprehension(written: Sequence) -> Scalar | None:
+    """YAML reads an unquoted `[e for x in xs]` as a list of one item, which could mean nothing else."""
+    match written.items:
+        case [Scalar(text=text)]:
+            code = re.sub(_STRING, "", text)
+            before = [code[: found.start()] for found in re.finditer(r"\bfor\b", code[: limits.EXPRESSION_CHARACTERS])]
+            if any(sum(map(part.count, "([")) == sum(map(part.count, ")]")) for part in before[:100]):
+                return Scalar(written.place, f"[{text}]")
+    return None
 
 
 def parse(scalar: Scalar) -> Expression:

@@ -120,7 +120,7 @@ def judge_lean(attempt: Attempt, claim: LeanClaim) -> Outcome:
 
 
 def judge_smtlib(attempt: Attempt, problem: Problem, expected: str) -> Outcome:
-    answer = attempt.checkers.confined_z3.solve(problem.script, attempt.deadline)
+    answer = problem.solve(attempt.checkers.confined_z3, attempt.deadline)
     if answer == "unknown":
         return Outcome(Status.UNKNOWN, reason="Z3 could not decide the problem in the time allowed")
     if answer != expected:

@@ -52,6 +52,8 @@ class LoopGroup:
         parts = [part for part in _conclusions(self.shape.goal) if self._involves(part)]
         tests = [t for t in atoms_of(parts) if t.sort is BOOL and t.op in (Op.LE, Op.LT, Op.EQ, Op.ALL_BELOW)]
         for term in [all_of(parts), *parts, *filter(self._involves, tests)]:
+            if all(part.op is Op.ALL_BELOW and not _reads_a_running_value(part) for part in conjuncts(term)):
+                continue  # the place at which it would fail says as much as an induction
             for reading in self.readings(term):
                 yield from (reading, (self.k >= 1).implies(reading))
                 if term in tests:
@@ -70,6 +72,8 @@ class LoopGroup:
             yield from (loop >= start, loop <= start, loop > 0, (self.k >= 1).implies(loop > 0), loop >= 0, loop <= 0)
             if step := grids.of(with_count(loop, self.count)):
                 yield on_grid(loop, step)
+            for limit in _limits_in(loop):
+                yield from (limit <= loop, loop <= limit)
             for part in _combined_parts(loop):  # a total, least or greatest, beside each of its items
                 yield from self._beside_each(loop, part)
         numbers = [loop for loop in self.running if loop.sort is NUMBER][:6]
@@ -86,6 +90,19 @@ class LoopGroup:
         yield all_below(self.k, lambda index: apply(part, index) <= loop)
         yield all_below(self.k, lambda index: loop <= apply(part, index))
 
+    def from_proportions(self) -> Iterator[Term]:
+        """A total of shares stays near the share of the total: put one sum in place of its item in another's item."""
+        index = fresh("i")
+        sums = [loop for loop in self.running if loop.args[2].args[0].args[0].op is Op.ADD][:6]
+        items = {loop: apply(part, index) for loop in sums for part in _combined_parts(loop)}
+        for (loop, share), (other, whole) in permutations(items.items(), 2):
+            amount = replace(_unrounded(share), {whole: other})
+            if index.data in whole.free and index.data not in amount.free:
+                yield from (loop <= amount, amount <= loop)
+                step = Grids(self.shape.obligation.variables).of(with_count(loop, self.count))
+                for error in (step / 2, step) if step else ():
+                    yield from (loop <= amount + self.k * error, amount - self.k * error <= loop)
+
     def from_closed_forms(self) -> Iterator[Term]:
         for loop in self.running:
             if loop.sort is NUMBER and (equation := closed_form(loop, self.polynomials)) is not None:
@@ -98,11 +115,9 @@ class LoopGroup:
         numbers = [loop for loop in self.running if loop.sort is NUMBER]
         for amount in list(dict.fromkeys([*filter(None, drifting), *numbers]))[:12]:
             before, gain = substitute(amount, {self.k: ZERO}), substitute(amount, {self.k: self.k + 1}) - amount
-            if gains := self._sampled(gain, runs):
-                for least in dict.fromkeys([min(gains), -_rounded_up(-min(gains))]):
-                    yield before + self.k * least <= amount
-                for most in dict.fromkeys([max(gains), _rounded_up(max(gains))]):
-                    yield amount <= before + self.k * most
+            gains = self._sampled(gain, runs)
+            yield from (before - self.k * most <= amount for most in _ceilings([-gain for gain in gains]))
+            yield from (amount <= before + self.k * most for most in _ceilings(gains))
 
     def _forms(self, term: Term) -> list[Polynomial]:
         """The term as polynomials, one for each branch, with roundings left out."""
@@ -189,6 +204,30 @@ def _combined_parts(loop: Term) -> list[Term]:
     if body.op in (Op.ADD, Op.MIN, Op.MAX) and so_far in body.args:
         return [close(index, part) for part in body.args if so_far.data not in part.free]
     return []
+
+
+def _limits_in(loop: Term) -> list[Term]:
+    """The fixed amounts that a turn compares the running value with, or clamps it to."""
+    tests = [t for t in walk([loop.args[2]]) if t.op in (Op.MIN, Op.MAX, Op.LE, Op.LT) and t.loose]
+    return list(dict.fromkeys(side for test in tests for side in test.args if not side.loose and side is not ZERO))[:4]
+
+
+def _reads_a_running_value(every: Term) -> bool:
+    return any(term.op is Op.ITERATE and term.args[0].loose for term in walk(every.args[1:]))
+
+
+def _unrounded(term: Term) -> Term:
+    while roundings := {atom: atom.args[0] for atom in atoms_of([term]) if atom.op is Op.WHOLE}:
+        term = replace(term, roundings)
+    return term
+
+
+def _ceilings(samples: list[Fraction]) -> list[Fraction]:
+    """A largest sample that stands far above the tenth largest suggests no bound at all."""
+    top = sorted(samples, reverse=True)[:10]
+    if not top or 0 < 2 * top[-1] < top[0]:
+        return []
+    return list(dict.fromkeys([top[0], _rounded_up(top[0])]))
 
 
 def _bounds_in(goal: Term, loops: dict[Term, Term]) -> list[Term]:

@@ -7,7 +7,7 @@ from proofmint.claims.deadline import Deadline
 from proofmint.claims.domains import on_grid
 from proofmint.claims.drafts import Argument, CertifiedArgument, CertifiedGoal, Draft, LeanProof, Reach, Task
 from proofmint.claims.errors import OutOfTime
-from proofmint.claims.facts import with_count
+from proofmint.claims.facts import Fact, with_count
 from proofmint.claims.goals import Goal, goals_of
 from proofmint.claims.grids import Grids
 from proofmint.claims.obligations import Obligation
@@ -15,8 +15,11 @@ from proofmint.claims.terms import NUMBER
 from proofmint.proposer.arithmetic import refute
 from proofmint.proposer.candidates import groups_of
 from proofmint.proposer.invariants import InvariantSearch
+from proofmint.proposer.relevance import relevant
 from proofmint.proposer.shape import Shape
 from proofmint.z3_checks.process import Z3
+
+_MANY_FACTS = 60  # from here on it pays to ask Z3 which of them matter
 
 
 def drafts_for_lean(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -> Iterator[Draft]:
@@ -82,12 +85,21 @@ class _Certifier:
         return CertifiedArgument(argument, tuple(goals))
 
     def _certify(self, goal: Goal, reach: Reach, seconds: float) -> CertifiedGoal | None:
-        if (goal, reach) not in self._settled:
-            facts = goal.facts(reach, self.deadline)
-            try:
-                found = refute([fact.statement for fact in facts], self.deadline.within(seconds))
-            except OutOfTime:
-                self.deadline.check()
-                return None
-            self._settled[goal, reach] = CertifiedGoal(tuple(facts[at] for at in found.used), found) if found else None
-        return self._settled[goal, reach]
+        if (goal, reach) in self._settled:
+            return self._settled[goal, reach]
+        try:
+            for facts in self._choices(goal, reach, seconds):
+                if found := refute([fact.statement for fact in facts], self.deadline.within(seconds)):
+                    certified = CertifiedGoal(tuple(facts[at] for at in found.used), found)
+                    return self._settled.setdefault((goal, reach), certified)
+        except OutOfTime:
+            self.deadline.check()
+            return None
+        return self._settled.setdefault((goal, reach), None)
+
+    def _choices(self, goal: Goal, reach: Reach, seconds: float) -> list[list[Fact]]:
+        facts = goal.facts(reach, self.deadline)
+        if len(facts) < _MANY_FACTS:
+            return [facts]
+        fewer = relevant(self.obligation, facts, len(goal.hypotheses), self.deadline.within(seconds))
+        return [facts] if fewer is None else [fewer, facts] if fewer else []

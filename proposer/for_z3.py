@@ -9,6 +9,7 @@ from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Argument, Draft, Reach, Task
 from proofmint.claims.errors import LimitReached, OutOfTime
 from proofmint.claims.obligations import Obligation
+from proofmint.claims.rule import Case
 from proofmint.claims.terms import Op
 from proofmint.proposer.hints import hinted_steps
 from proofmint.proposer.invariants import InvariantSearch, Steps
@@ -21,6 +22,8 @@ _LONGEST_UNROLLED = 600
 
 def drafts_for_z3(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -> Iterator[Draft]:
     if obligation.is_about_one_case:
+        if task.question is not None:  # a rule with no inputs has this one case
+            yield Case({})
         yield Argument()
         return
     sampler = Sampler(obligation)

@@ -17,7 +17,7 @@ def hinted_steps(hints: Hints, shape: Shape) -> Iterator[Lemma | Induction]:
         if (invariant.free | count.free) <= names:  # not those of a fold inside another loop
             yield Induction(flat(count), flat(invariant), "of the fold")
     for hint in hints.invariants:
-        term = flat(hint.term)
+        term = shape.read(hint.term)
         for group in groups_of(shape, term):
             if group.k.data in (reading := group.readings(term)[0]).free:
                 yield group.induction(reading, hint.text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 from proofmint.claims.arithmetic import Failure
 from proofmint.claims.binding import apply, close, fresh
@@ -12,7 +13,7 @@ from proofmint.claims.errors import LimitReached
 from proofmint.claims.evaluator import Value
 from proofmint.claims.flat_evaluator import FlatEvaluator
 from proofmint.claims.goals import goals_of
-from proofmint.claims.terms import TRUE, Term, all_of, number, text_code
+from proofmint.claims.terms import TRUE, Op, Term, all_of, number, text_code
 from proofmint.proposer.candidates import LoopGroup, groups_of, premise_and_conclusion
 from proofmint.proposer.sampling import Sampler
 from proofmint.proposer.shape import Shape
@@ -73,8 +74,19 @@ class InvariantSearch:
         return self._guesses
 
     def _plausible(self, group: LoopGroup) -> Iterator[Induction]:
-        sources = (group.from_claim(), group.from_templates(), group.from_runs(self.runs), group.from_closed_forms())
-        for guess in dict.fromkeys(self.shape.simplifier.flat(guess) for source in sources for guess in source):
+        guesses = chain(
+            group.from_claim(),
+            group.from_templates(),
+            group.from_proportions(),
+            group.from_runs(self.runs),
+            group.from_closed_forms(),
+        )
+        distinct: dict[object, Term] = {}
+        for guess in map(self.shape.simplifier.flat, guesses):
+            is_bound = guess.op is Op.LE
+            key = frozenset(group.polynomials.of(guess.args[1] - guess.args[0]).items()) if is_bound else guess
+            distinct.setdefault(key, guess)
+        for guess in distinct.values():
             self.deadline.check()
             if group.k.data in guess.free and self._survives(group, close(group.k, guess)):
                 yield group.induction(guess if self.premise is TRUE else self.premise.implies(guess))

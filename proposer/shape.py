@@ -3,23 +3,37 @@
 from dataclasses import replace
 from functools import cached_property
 
+from proofmint.claims.binding import replace as replace_terms
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Reach
 from proofmint.claims.flatten import Simplifier
-from proofmint.claims.instances import LOOPS
+from proofmint.claims.instances import LOOPS, atoms_of, over_kept
 from proofmint.claims.obligations import Obligation
 from proofmint.claims.terms import Op, Term, walk
 from proofmint.claims.types import Domain
 
 _LONGEST_SPLIT = 12
+_MOST_FILTERS = 3
 
 
 class Shape:
     def __init__(self, obligation: Obligation, deadline: Deadline, unroll_up_to: int = Reach.unroll_up_to) -> None:
         self.obligation, self.unroll_up_to = obligation, unroll_up_to
         self.simplifier = Simplifier(deadline, unroll_up_to)
-        self.premises = [self.simplifier.flat(premise) for premise in obligation.premises]
-        self.goal = self.simplifier.flat(obligation.goal)
+        self.premises = [self.read(premise) for premise in obligation.premises]
+        self.goal = self.read(obligation.goal)
+
+    def read(self, term: Term) -> Term:
+        """Flat, and with loops over a filtered list as loops over the whole one, where an induction can follow them."""
+        flat = self.simplifier.flat
+        for _ in range(_MOST_FILTERS):
+            term = flat(term)
+            loops = [atom for atom in atoms_of([term]) if atom.op in (Op.ITERATE, Op.ALL_BELOW)]
+            same = {loop: fact.statement.args[1] for loop in loops for fact in over_kept(loop, self.simplifier)}
+            if not same:
+                break
+            term = replace_terms(term, same)
+        return flat(term)
 
     @cached_property
     def terms(self) -> list[Term]:

@@ -3,6 +3,7 @@ harmless commands, and anything that it prints while reading them makes the file
 
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -25,9 +26,15 @@ _OPTIONS_LEFT_OUT = re.compile(r":(produce-[a-z-]+|print-success|random-seed|inc
 class Problem:
     commands: tuple[tuple[str, Place], ...]  # the last is the check
 
-    @property
-    def script(self) -> str:
-        return "\n".join(command for command, _ in self.commands)
+    def solve(self, z3: Z3, deadline: Deadline) -> str:
+        """sat, unsat or unknown. Z3's engine for Horn clauses finds the models that its main one cannot."""
+        stated = "\n".join(command for command, _ in self.commands[:-1])
+        tries = [("(check-sat)", 0.05), ("(check-sat-using horn)", 0.1)] if "( forall " in stated else []
+        for check, share in tries:
+            with suppress(Z3Error):  # that engine refuses what is not Horn; any other error shows again below
+                if (answer := z3.solve(f"{stated}\n{check}", deadline.share(share))) != "unknown":
+                    return answer
+        return z3.solve(f"{stated}\n(check-sat)", deadline)
 
 
 def read_problem(z3: Z3, source: Source, deadline: Deadline) -> Problem:

@@ -13,7 +13,7 @@ from proofmint.proposer.arithmetic.polynomials import Key, Polynomial
 from proofmint.proposer.arithmetic.simplex import Bound, Simplex, simplex_for
 
 MAX_PAIRS = 64  # an unknown stays if eliminating it would add up more pairs of bounds than this
-MAX_DEGREE = 10
+MAX_DEGREE = 14
 
 
 class _Shape(NamedTuple):

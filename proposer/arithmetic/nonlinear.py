@@ -8,6 +8,7 @@ from math import floor
 from proofmint.claims.deadline import Deadline
 from proofmint.proposer.arithmetic import polynomials
 from proofmint.proposer.arithmetic.branching import Brancher
+from proofmint.proposer.arithmetic.corners import refute_at_a_corner
 from proofmint.proposer.arithmetic.deductions import Deduction
 from proofmint.proposer.arithmetic.elimination import System
 from proofmint.proposer.arithmetic.polynomials import Polynomial
@@ -17,6 +18,8 @@ from proofmint.proposer.arithmetic.simplex import simplex_for
 # In the simplex's units of work, of which it does about a million a second.
 QUICK_WORK = 150_000
 THOROUGH_WORK = 1_000_000
+
+MAX_FACTORED = 60  # terms; SymPy cannot be stopped at the deadline
 
 
 class NonlinearCase:
@@ -42,6 +45,8 @@ class NonlinearCase:
         self._system.shrink(keep_wholes=False)
         if self._system.contradiction:
             return self._system.contradiction
+        if found := refute_at_a_corner(self._system.everything(), self._deadline):
+            return found
         self._relaxation = Relaxation(self._system, self._deadline)
         return self._relaxation.refute(QUICK_WORK) or self._refute_wider(1, QUICK_WORK)
 
@@ -76,6 +81,16 @@ class NonlinearCase:
             if not any(simplex.allows(side, True) for side in sides):
                 pinned += [(side, True) for side in sides]
         yield from self._open(pinned)
+
+    def factor_splits(self) -> Iterator[tuple[Polynomial, bool]]:
+        """The signs of factors, which leave cases of a lower degree."""
+        if self._relaxation and not self._relaxation.is_solution:
+            polys = (
+                d.poly for d in self._system.bounds if polynomials.degree(d.poly) > 2 and len(d.poly) <= MAX_FACTORED
+            )
+            # Rounding a strict bound leaves a constant term, which would hide the factors.
+            unrounded = (polynomials.varying_part(poly) if poly.get(()) == -1 else poly for poly in polys)
+            yield from self._open((factor, False) for poly in unrounded for factor in polynomials.proper_factors(poly))
 
     def splits(self) -> Iterator[tuple[Polynomial, bool]]:
         """Comparisons with zero, strict or not, that the case leaves open and that would give new products."""

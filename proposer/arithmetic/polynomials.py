@@ -1,5 +1,6 @@
 """Polynomials with integer coefficients. None is changed once it is built."""
 
+from collections import Counter
 from collections.abc import Iterable
 from math import gcd
 
@@ -51,6 +52,19 @@ def without(monomial: Monomial, unknown: int) -> Monomial:
 def cofactor(p: Polynomial, unknown: int) -> Polynomial:
     """The `q` in `p = q * unknown + r`, where `r` does not mention the unknown."""
     return {without(monomial, unknown): c for monomial, c in p.items() if unknown in monomial}
+
+
+def proper_factors(p: Polynomial) -> list[Polynomial]:
+    import sympy  # slow to load, and few proofs need it
+
+    names = unknowns(p)
+    ring = sympy.ring([f"x{name}" for name in names], sympy.ZZ)[0]
+    factors = ring({tuple(map(monomial.count, names)): c for monomial, c in p.items()}).factor_list()[1]
+    found = [
+        {tuple(Counter(dict(zip(names, powers, strict=True))).elements()): int(c) for powers, c in factor.terms()}
+        for factor, _ in factors
+    ]
+    return [factor for factor in found if degree(factor) < degree(p)]
 
 
 def primitive(p: Polynomial) -> tuple[int, Polynomial]:

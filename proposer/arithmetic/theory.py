@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from math import gcd, lcm
 
 from proofmint.claims.deadline import Deadline
@@ -72,7 +73,7 @@ class Theory:
             return [self._consequence(found)]
         literal = self._whole_split()
         if literal is None:
-            literal = self._first_open(case.whole_splits(), true | false)
+            literal = self._first_open(chain(case.whole_splits(), case.factor_splits()), true | false)
         if literal is None and (found := case.refute_thoroughly()):
             return [self._consequence(found)]
         self._wasted += case.work + WORK_PER_CASE

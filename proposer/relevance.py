@@ -1,0 +1,61 @@
+"""Which of a goal's facts matter. Z3 finds that out far faster than the search for a certificate would."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.errors import LimitReached, OutOfTime
+from proofmint.claims.facts import Fact
+from proofmint.claims.grids import Grids
+from proofmint.claims.instances import atoms_of
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.terms import Op, Term, choose, floor, make
+from proofmint.z3_checks.encoding import Encoding
+from proofmint.z3_checks.process import Z3
+
+
+def relevant(obligation: Obligation, facts: Sequence[Fact], given: int, deadline: Deadline) -> list[Fact] | None:
+    """Facts that seem to be enough, with the first `given` of them; None if Z3 cannot tell. Empty if none are."""
+    encoding = Encoding((), Grids(obligation.variables))
+    names = [encoding.name_of(fact.statement) for fact in facts]
+    asserted = [f"(assert (! {name} :named fact{at}))" for at, name in enumerate(names)]
+    options = ["(set-option :produce-unsat-cores true)", "(set-option :smt.core.minimize true)"]
+    with Z3() as z3, suppress(OutOfTime, LimitReached):  # its own process, as options outlive a reset
+        answer = z3.solve("\n".join([*options, *encoding.lines, *asserted, "(check-sat)"]), deadline)
+        if answer == "unsat":
+            core = map(int, re.findall(r"fact(\d+)", z3.ask("(get-unsat-core)", deadline)))
+            return _with_what_z3_knows(facts, {*range(given), *core})
+        return [] if answer == "sat" else None
+    return None
+
+
+def _with_what_z3_knows(facts: Sequence[Fact], kept: set[int]) -> list[Fact]:
+    """Z3 needs no fact to know what a branch means, or that a term lies on a grid."""
+    atoms = set(atoms_of(facts[at].statement for at in kept))
+    while more := [at for at, fact in enumerate(facts) if at not in kept and _explains(fact, atoms)]:
+        kept.update(more)
+        atoms.update(atoms_of(facts[at].statement for at in more))
+    return [facts[at] for at in sorted(kept)]
+
+
+def _explains(fact: Fact, atoms: set[Term]) -> bool:
+    args = [argument for argument in fact.arguments if isinstance(argument, Term)]
+    match fact.source.removeprefix("Fact."):
+        case "branch":
+            return choose(*args) in atoms
+        case "minimum" | "maximum" as name:
+            return make(Op.MIN if name == "minimum" else Op.MAX, *args) in atoms
+        case "floor":
+            return floor(*args) in atoms
+        case "month_start" | "month_of" as name:
+            return make(Op[name.upper()], *args) in atoms
+        case "all_at":
+            return make(Op.ALL_BELOW, *args[:2], sort=args[1].sort) in atoms and args[2] in atoms and _has_grid(fact)
+        case "count" | "root" | "share_near_quota" | "kept_place":
+            return all(argument in atoms or argument.op is Op.LAMBDA for argument in args)
+    return fact.source.startswith("invariant_") and args[0] in atoms and _has_grid(fact)
+
+
+def _has_grid(fact: Fact) -> bool:
+    return any(atom.op is Op.WHOLE for atom in atoms_of(fact.statement.args[-1:]))

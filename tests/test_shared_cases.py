@@ -1,0 +1,13 @@
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize("arguments", ["corners invalid", "cases reports --require lean --hard 1"])
+def test_the_shared_cases_come_out_right(shared, arguments):
+    verify = shlex.join([sys.executable, "-m", "proofmint"])
+    command = [sys.executable, shared / "acceptance", "--verify", verify, "--timeout", "180", *arguments.split()]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

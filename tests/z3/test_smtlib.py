@@ -1,0 +1,52 @@
+import pytest
+
+UNSAT = "(set-logic QF_LIA)\n(declare-const x Int)\n(assert (= (* 2 x) 1))\n(check-sat)\n(exit)\n"
+
+
+@pytest.fixture
+def problem(write, check):
+    def problem(script, expect="unsat", more=""):
+        write(script, "problem.smt2")
+        return check(f"claims:\n  c: {{smtlib: problem.smt2, expect: {expect}{more}}}")
+
+    return problem
+
+
+def test_the_answer_is_held_against_the_expected_one(problem):
+    assert [problem(UNSAT, expect).status for expect in ("unsat", "sat")] == ["verified", "refuted"]
+
+
+def test_lean_cannot_vouch_for_a_problem(problem):
+    [claim] = problem(UNSAT, more=", require: lean").claims
+    assert claim.status == "unknown" and "Lean" in claim.reason
+
+
+def test_a_faulty_assertion_is_not_skipped(problem):
+    [error] = problem("(declare-const x Int)\n(assert (> x 0))\n(assert (< y 0))\n(check-sat)", "sat").errors
+    assert (error.code, error.line, error.file.endswith("problem.smt2")) == ("syntax", 3, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        '(set-option :regular-output-channel "{}")',
+        '(set-option :diagnostic-output-channel "{}")',
+        '(include "{}")',
+        '(echo "unsat")',
+        "(reset)",
+        "(check-sat)",
+        "(assert",
+    ],
+)
+def test_only_commands_that_state_one_problem_are_admitted(problem, tmp_path, command):
+    assert problem(command.format(tmp_path / "written") + UNSAT).status == "invalid"
+    assert not (tmp_path / "written").exists()
+
+
+@pytest.mark.parametrize("script", ["", "(check-sat)", "(assert false)"])
+def test_an_empty_problem_is_invalid(problem, script):
+    assert problem(script, "sat").status == "invalid"
+
+
+def test_the_status_that_a_file_gives_itself_is_not_believed(problem):
+    assert problem("(set-info :status unsat)(assert true)(check-sat)").status == "refuted"
