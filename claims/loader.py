@@ -12,10 +12,10 @@ from proofmint.claims.declarations import checked_name
 from proofmint.claims.definitions import Names
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_scalar, one_or_many, read_document
 from proofmint.claims.expressions import Context
+from proofmint.claims.foundations import NotedUnits, foundations
 from proofmint.claims.handles import LookUp, no_ledger
 from proofmint.claims.rule import ClaimFile, Rule
 from proofmint.claims.source import Mistake, Mistakes, Place, Source, decode, quoted
-from proofmint.claims.units import Units
 from proofmint.claims.values import ValueReader
 
 FORMAT = 1
@@ -59,11 +59,12 @@ class _Loader:
         top = self.take_in(name)
         if not self.is_complete:  # every name from the missing file would be reported too
             self.mistakes.raise_if_any()
-        names = Names(ValueReader(Units(), self.mistakes, self.look_up))
+        names = Names(ValueReader(units := NotedUnits(), self.mistakes, self.look_up))
         self.declare(names)
         reader = AssertionReader(names, names.check_all(), self.read_beside)
         assumed = [node for document in self.documents for node in one_or_many(document.get("assume"))]
         rule = Rule(tuple(names.declared), tuple(reader.condition(n, Context()) for n in assumed), reader.definitions)
+        digest = self.digest(foundations(units, top, self.read_beside))
         asked = Mapping(top.place) if rule_only else top
         given, mint, claims = reader.read(asked, rule)
         counted = [claim for claim in claims if not claim.advisory]
@@ -72,9 +73,7 @@ class _Loader:
         title, citation, level = self.free_text(top, "title"), self.free_text(top, "source"), reader.level(top)
         uses = tuple(sorted(self.seen - {self.files.identity(name)}))
         sources = tuple(names.values.sources)
-        return ClaimFile(
-            top.place.source, uses, title, citation, level, rule, self.digest(), given, mint, claims, sources
-        )
+        return ClaimFile(top.place.source, uses, title, citation, level, rule, digest, given, mint, claims, sources)
 
     def source(self, name: str) -> Source:
         try:
@@ -130,12 +129,12 @@ class _Loader:
             self.mistakes.add("schema", f"`{key}` is text; put it in quotes", node.place)
         return node.text if isinstance(node, Scalar) else None
 
-    def digest(self) -> str:
+    def digest(self, beneath: JsonValue) -> str:
         """Of what the rule says, in every file. Comments, layout, file names, facts and claims are no part of it."""
         said: list[JsonValue] = [
             [[key, _content(document[key])] for key in RULE_KEYS if key in document] for document in self.documents
         ]
-        return digest_of(["proofmint rule", FORMAT, [part for part in said if part]])
+        return digest_of(["proofmint rule", FORMAT, [part for part in said if part], beneath])
 
 
 def _content(node: Node) -> JsonValue:

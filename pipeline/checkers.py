@@ -76,6 +76,13 @@ class Checkers:
 
         return model_named(name, self.model_config)
 
+    def beside(self, options: Options) -> "Checkers":
+        """Other options, and no model, over the same processes. Those stay this one's to close."""
+        other = Checkers(options, self.show_progress)
+        other.z3, other.confined_z3, other._lean = self.z3, self.confined_z3, self._lean
+        other.proposers = [Author(), BuiltIn(self.z3)]
+        return other
+
     def warm_lean(self) -> None:
         """Let Lean start while Z3 works. A fault shows when Lean is first needed."""
         if Lean.installed() and not self._lean_fault:

@@ -51,6 +51,16 @@ class ClaimReport(BaseModel, frozen=True, defer_build=True):
     rounds: tuple[RoundReport, ...] | None = None
 
 
+class Kept(BaseModel, frozen=True, defer_build=True):
+    """Where a run was written down."""
+
+    certificate: str | None = None
+    signer: str | None = None
+    ledger: str | None = None
+    entry: int | None = None
+    page: str | None = None
+
+
 class Report(BaseModel, frozen=True, defer_build=True):
     format: Literal[1] = 1
     status: Status
@@ -65,6 +75,7 @@ class Report(BaseModel, frozen=True, defer_build=True):
     changes: tuple[str, ...] | None = None
     explanation: tuple[Step, ...] | None = None
     versions: dict[str, str] = Field(default_factory=dict)
+    kept: Kept | None = None
     uses: tuple[str, ...] = Field(default=(), exclude=True)
 
     @property

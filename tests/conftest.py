@@ -1,3 +1,4 @@
+import os
 import textwrap
 from pathlib import Path
 
@@ -12,6 +13,20 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_user_settings(tmp_path_factory):
+    """Only the whereabouts of the tools are kept."""
+    home = tmp_path_factory.mktemp("settings")
+    (home / "config.toml").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("PROOFMINT_") and name.removeprefix("PROOFMINT_") not in ("CACHE", "LEAN", "BWRAP"):
+                patch.delenv(name)
+        patch.setenv("PROOFMINT_CONFIG", str(home / "config.toml"))
+        patch.setenv("XDG_DATA_HOME", str(home))
+        yield
 
 
 @pytest.fixture(scope="session")

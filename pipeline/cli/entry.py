@@ -48,6 +48,12 @@ def command_group(names: tuple[str, ...] = COMMANDS) -> TyperGroup:
     return typer.main.get_group(app)
 
 
+def _with_default_ledger(arguments: list[str]) -> list[str]:
+    """A bare `--ledger` means the user's own. Typer has no flags with an optional value."""
+    pairs = zip(arguments, [*arguments[1:], "-"], strict=True)
+    return ["--ledger=default" if this == "--ledger" and after.startswith("-") else this for this, after in pairs]
+
+
 def _invoke(arguments: list[str]) -> None:
     first = arguments[0]
     if first not in (*COMMANDS, "-h", "--help"):
@@ -76,7 +82,7 @@ def run_command(arguments: list[str]) -> int:
         typer.echo(f"proofmint {VERSION}")
         return 0
     try:
-        _invoke(list(arguments) or ["--help"])
+        _invoke(_with_default_ledger(arguments or ["--help"]))
         return 0
     except typer.Exit as done:
         return done.exit_code if arguments else Status.INVALID.exit_code

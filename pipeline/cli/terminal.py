@@ -10,7 +10,7 @@ import typer
 from pydantic import JsonValue
 
 from proofmint.claims.errors import Diagnostic
-from proofmint.pipeline.report import ClaimReport, Report, Step
+from proofmint.pipeline.report import ClaimReport, Kept, Report, Step
 from proofmint.pipeline.status import Status
 
 _COLOURS = {Status.VERIFIED: "green", Status.REFUTED: "red", Status.INVALID: "red", Status.ERROR: "magenta"}
@@ -46,6 +46,7 @@ def render(report: Report) -> str:
         lines.append(typer.style(f"{_INDENT}{value.handle}", dim=True))
     lines += _tree(report.explanation or (), _INDENT)
     lines += [f"  {typer.style('changed  ', fg='yellow')} {harmless(change)}" for change in report.changes or ()]
+    lines += _kept(report.kept) if report.kept else []
     lines += [f"  {typer.style('note     ', fg='yellow')} {harmless(warning)}" for warning in report.warnings]
     return "\n".join([*lines, _summary(report)])
 
@@ -58,6 +59,17 @@ def _summary(report: Report) -> str:
     counts = [(sum(claim.status is status for claim in report.claims), status.value) for status in reversed(Status)]
     counts += [(len(report.values), "minted"), (len(report.errors), "mistake" + "s" * (len(report.errors) != 1))]
     return f"{_status(report.status)} ({', '.join(f'{count} {what}' for count, what in counts if count)})"
+
+
+def _kept(kept: Kept) -> Iterator[str]:
+    signed = f"signed by {kept.signer[:16]}" if kept.signer else "unsigned"
+    for label, place, detail in (
+        ("recorded", kept.ledger, f"entry {kept.entry}"),
+        ("wrote", kept.certificate, f"the certificate, {signed}"),
+        ("wrote", kept.page, "the page"),
+    ):
+        if place is not None:
+            yield f"  {typer.style(label.ljust(9), fg='green')} {harmless(place)}  ({detail})"
 
 
 def _error(error: Diagnostic) -> Iterator[str]:
