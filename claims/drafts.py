@@ -37,6 +37,7 @@ class Reach:
     unroll_up_to: int = 12  # loops of a constant count
     split_up_to: int = 0  # loops of an unknown count, case by case
     only_short: bool = False  # assume that no count passes `split_up_to`: a search, never a proof
+    month_lengths: bool = False
     exact_calendar: bool = False
     ordered_roundings: bool = False
     rational_roots: bool = False

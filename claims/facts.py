@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import reduce
 
 from proofmint.claims.binding import all_below, apply, count_below, function, iterate, sum_below
-from proofmint.claims.terms import BOOL, ONE, TRUE, ZERO, Mode, Op, Term, choose, is_whole, make, to_whole
+from proofmint.claims.terms import BOOL, ONE, TRUE, ZERO, Mode, Op, Term, choose, floor, is_whole, make, to_whole
 from proofmint.claims.unfolding import month_start, month_start_formula
 
 HALF = Fraction(1, 2)
@@ -165,6 +165,19 @@ def months_apart(m: Term, n: Term) -> Fact:
     days = month_start(n) - month_start(m)
     bounds = ((n - m) * 28 <= days) & (days <= (n - m) * 31)
     return _fact("months_apart", (m, n), (is_whole(m) & is_whole(n) & (m <= n)).implies(bounds))
+
+
+def leap_days(m: Term, n: Term) -> Fact:
+    """Each month has its length, but for which years are leap years. That is far easier on a solver."""
+
+    def years(month: Term) -> Term:
+        return floor((month - 2) / 12)
+
+    def common(month: Term) -> Term:
+        return years(month) * 365 + floor(((month - 2 - years(month) * 12) * 153 + 2) / 5)
+
+    extra = month_start(n) - common(n) - (month_start(m) - common(m))
+    return _fact("leap_days", (m, n), (years(m) <= years(n)).implies((extra >= 0) & (extra <= years(n) - years(m))))
 
 
 def months_on_average(m: Term) -> Fact:

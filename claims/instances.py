@@ -12,7 +12,21 @@ from proofmint.claims.drafts import Induction, Reach
 from proofmint.claims.facts import Fact
 from proofmint.claims.flatten import Simplifier, unrolled
 from proofmint.claims.polynomials import CONSTANT, Polynomials
-from proofmint.claims.terms import BOOL, NUMBER, TRUE, ZERO, Mode, Op, Scalar, Term, is_whole, make, number, walk
+from proofmint.claims.terms import (
+    BOOL,
+    NUMBER,
+    TRUE,
+    ZERO,
+    Mode,
+    Op,
+    Scalar,
+    Term,
+    conjuncts,
+    is_whole,
+    make,
+    number,
+    walk,
+)
 
 _MOST_FACTS = 4_000
 _MOST_PAIRED = 14  # of the terms in one family, those that are related pair by pair
@@ -72,6 +86,9 @@ class Instances:
     def for_goal(self, hypotheses: Sequence[Fact]) -> list[Fact]:
         """The hypotheses first, then the facts; all flat."""
         self._add(hypotheses)
+        for part in (part for statement in self.found for part in conjuncts(statement)):
+            if part.op is Op.ALL_BELOW:
+                self._assumed_false[part] = True  # it is given, so it has no failing place
         self._close()
         for _ in range(self.reach.rounds):
             self._add(list(self._relations()))
@@ -98,7 +115,7 @@ class Instances:
             return
         self._sided.add((term, side))
         if term.op is Op.ALL_BELOW:
-            (self._assumed_true if side else self._assumed_false)[term] = False
+            (self._assumed_true if side else self._assumed_false).setdefault(term, False)
         for at, arg in enumerate(term.args):
             if (
                 term.op in (Op.AND, Op.OR)
@@ -241,6 +258,8 @@ class Instances:
                 return
             case Op.MONTH_START:
                 yield from (facts.months_apart(a.args[0], b.args[0]), facts.months_apart(b.args[0], a.args[0]))
+                if self.reach.month_lengths:
+                    yield from (facts.leap_days(a.args[0], b.args[0]), facts.leap_days(b.args[0], a.args[0]))
                 return
             case Op.MONTH_OF | Op.ALL_BELOW:
                 return

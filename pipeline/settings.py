@@ -23,6 +23,14 @@ def setting(name: str) -> str | None:
     return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def switch(name: str) -> bool:
+    """A setting that is on or off; off if absent. Raises InvalidInput."""
+    written = (setting(name) or "false").lower()
+    if written not in ("true", "1", "false", "0"):
+        raise _wrong("bad-value", f"`{name}` (or PROOFMINT_{name.upper()}) is true or false")
+    return written in ("true", "1")
+
+
 def _stored() -> dict[str, object]:
     try:
         return tomllib.loads(config_file().read_text(encoding="utf-8-sig"), parse_float=str)

@@ -11,10 +11,11 @@ from proofmint.claims.facts import Fact, with_count
 from proofmint.claims.goals import Goal, goals_of
 from proofmint.claims.grids import Grids
 from proofmint.claims.obligations import Obligation
-from proofmint.claims.terms import NUMBER
+from proofmint.claims.terms import NUMBER, Op
 from proofmint.proposer.arithmetic import refute
 from proofmint.proposer.candidates import groups_of
 from proofmint.proposer.invariants import InvariantSearch
+from proofmint.proposer.lemmas import parts_of_claim
 from proofmint.proposer.relevance import relevant
 from proofmint.proposer.shape import Shape
 from proofmint.z3_checks.process import Z3
@@ -46,6 +47,10 @@ def _arguments(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -
     base = accepted or Argument(reach=shape.reaches()[0])
     if accepted is None:
         yield base
+    if sum(term.op is Op.MONTH_OF for term in shape.terms) > 1 and not base.steps:
+        yield InvariantSearch(z3, shape, deadline).with_related_months(replace(base, reach=shape.reaches()[0]))
+    if not shape.has_loops and not base.steps and (parts := parts_of_claim(shape)):
+        yield replace(base, steps=(*base.steps, *parts))
     # Z3 is told outright that a running value stays on its grid. For Lean that is one more induction.
     grids = Grids(obligation.variables)
     on_grids = [
@@ -66,6 +71,10 @@ def _arguments(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -
         yield from filter(None, [InvariantSearch(z3, kept, deadline).argument((), kept.reaches()[0], 1)])
 
 
+def _calendar_cost(reach: Reach) -> tuple[bool, bool]:
+    return reach.exact_calendar, reach.month_lengths
+
+
 class _Certifier:
     """Remembers each goal's outcome, so that a retry with more time repeats only the searches that ran out."""
 
@@ -75,7 +84,7 @@ class _Certifier:
 
     def certified(self, argument: Argument, seconds: float) -> CertifiedArgument | None:
         shape = Shape(self.obligation, self.deadline, argument.reach.unroll_up_to)
-        reaches = list(dict.fromkeys([argument.reach, *shape.reaches()]))
+        reaches = sorted(dict.fromkeys([argument.reach, *shape.reaches()]), key=_calendar_cost)
         goals = []
         for goal in goals_of(self.obligation, argument):
             found = next(filter(None, (self._certify(goal, reach, seconds) for reach in reaches)), None)

@@ -13,6 +13,7 @@ from proofmint.claims.rule import Case
 from proofmint.claims.terms import Op
 from proofmint.proposer.hints import hinted_steps
 from proofmint.proposer.invariants import InvariantSearch, Steps
+from proofmint.proposer.lemmas import parts_of_claim
 from proofmint.proposer.sampling import Sampler
 from proofmint.proposer.shape import Shape
 from proofmint.z3_checks.process import Z3
@@ -65,12 +66,18 @@ class _Search:
                     search = Reach(split_up_to=short, only_short=True, exact_calendar=True)
                     yield from self._offer(Argument((), search), seconds)
                 yield from islice(self.sampler.counterexamples(samples, self.deadline.within(seconds / 4)), 1)
-            for reach in further[:2]:
+            if sum(term.op is Op.MONTH_OF for term in self.shape.terms) > 1:
+                steps = self._guesser().with_related_months(Argument(self.known, first, seconds)).steps
+                for reach in further[:2] if len(steps) > len(self.known) + 1 else ():
+                    yield from self._offer(Argument(steps, reach), seconds)
+            for reach in (reach for reach in further if reach.rounds == first.rounds and not reach.split_up_to):
                 yield from self._offer(Argument(self.known, reach), seconds)
             if self.shape.has_loops:
                 yield from self._with_invariants(first if seconds == 1 else replace(first, rounds=3), seconds)
-            for reach in further[2:]:
+            for reach in (reach for reach in further if reach.rounds > first.rounds or reach.split_up_to):
                 yield from self._offer(Argument(self.known, reach), seconds)
+            if seconds > 1 and (parts := parts_of_claim(self.shape)):
+                yield from self._offer(Argument((*self.known, *parts), first), seconds)
             if 0 < (longest := self.shape.longest_constant_loop) <= _LONGEST_UNROLLED:
                 yield from self._offer(Argument((), replace(first, unroll_up_to=longest)), seconds)
             elif not self.shape.has_loops and seconds == 4:  # an invariant may do where short loops written out do not
@@ -84,9 +91,12 @@ class _Search:
             if feedback is not None and feedback.kind == "failed":
                 self.too_weak.add(argument)
 
-    def _with_invariants(self, reach: Reach, seconds: float) -> Iterator[Draft]:
+    def _guesser(self) -> InvariantSearch:
         self.invariants = self.invariants or InvariantSearch(self.z3, self.shape, self.deadline)
-        if argument := self.invariants.argument(self.known, reach, seconds / 2):
+        return self.invariants
+
+    def _with_invariants(self, reach: Reach, seconds: float) -> Iterator[Draft]:
+        if argument := self._guesser().argument(self.known, reach, seconds / 2):
             yield replace(argument, seconds=4 * seconds)
 
     def _with_loops_kept(self, seconds: float) -> Iterator[Draft]:

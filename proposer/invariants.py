@@ -15,6 +15,7 @@ from proofmint.claims.flat_evaluator import FlatEvaluator
 from proofmint.claims.goals import goals_of
 from proofmint.claims.terms import TRUE, Op, Term, all_of, number, text_code
 from proofmint.proposer.candidates import LoopGroup, groups_of, premise_and_conclusion
+from proofmint.proposer.lemmas import given_the_premise, related_months, with_fewer_months
 from proofmint.proposer.sampling import Sampler
 from proofmint.proposer.shape import Shape
 from proofmint.z3_checks.process import Z3
@@ -52,6 +53,15 @@ class InvariantSearch:
             if self.proves_claim(longer) and self._proves_last_step(longer):
                 return self._trimmed(longer, len(known))
         return None
+
+    def with_related_months(self, argument: Argument) -> Argument:
+        """First the claim as it reads once months are known to be related, and then that they are."""
+        proved, steps = {}, argument.steps
+        for month, same in related_months(self.shape, self.runs).items():
+            lemma = given_the_premise(self.shape, month.eq(same))
+            if self._proves(replace(argument, steps=(*steps, lemma)), slice(-2, -1)):
+                proved[month], steps = same, (*steps, lemma)
+        return replace(argument, steps=(with_fewer_months(self.shape, proved), *steps))
 
     def all_provable(self, argument: Argument) -> Argument:
         return [argument, *self._growing(argument)][-1]

@@ -64,7 +64,7 @@ class Shape:
         first = Reach(rounds=2 if self.has_loops or self.has(Op.POW) else 1, unroll_up_to=self.unroll_up_to)
         found = [first]
         if self.has(Op.MONTH_OF, Op.MONTH_START):
-            found.append(replace(first, exact_calendar=True))
+            found += [replace(first, month_lengths=True), replace(first, exact_calendar=True)]
         if self.has(Op.WHOLE, Op.MUL, Op.POW):
             found.append(replace(first, ordered_roundings=True, rational_roots=True))
         if self.has_loops:

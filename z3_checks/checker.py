@@ -1,5 +1,6 @@
 """Z3 as a checker: it judges a draft, and answers with a verdict or with feedback."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from proofmint.claims import cases
@@ -18,7 +19,7 @@ from proofmint.z3_checks.encoding import Encoding
 from proofmint.z3_checks.ground import ground_script
 from proofmint.z3_checks.models import Model
 from proofmint.z3_checks.process import Z3
-from proofmint.z3_checks.solving import conditions_of, solve
+from proofmint.z3_checks.solving import Unsatisfiable, conditions_of, solve
 
 _SIZES = (10, 1_000, 100_000, 10_000_000)  # within which to look for a smaller case
 _TIDYING_SECONDS = 1.0
@@ -39,8 +40,13 @@ class Z3Checker:
             return self._compute(task.obligation, draft, deadline)
         scripts = []
         for goal in goals_of(task.obligation, draft):
-            conditions = conditions_of(goal, draft.reach, deadline)
-            answer = solve(self.z3, task.obligation, conditions, deadline.within(draft.seconds))
+            # The calendar is dear, and seldom needed for every step.
+            plain = replace(draft.reach, month_lengths=False, exact_calendar=False) if draft.steps else draft.reach
+            for reach in dict.fromkeys([plain, draft.reach]):
+                conditions = conditions_of(goal, reach, deadline)
+                answer = solve(self.z3, task.obligation, conditions, deadline.within(draft.seconds))
+                if isinstance(answer, Unsatisfiable):
+                    break
             if answer is None:
                 return Feedback(kind="undecided", message=f"Z3 could not decide {_subject(goal)}", step=goal.number)
             if isinstance(answer, Model):

@@ -159,6 +159,22 @@ theorem months_apart (m n : Rat) :
   as_proposition
   exact Proofmint.months_apart
 
+theorem leap_days (m n : Rat) :
+    let years (month : Rat) := toWhole .floor ((month - 2) / 12)
+    let common (month : Rat) := years month * 365 + toWhole .floor (((month - 2 - years month * 12) * 153 + 2) / 5)
+    let extra := monthStart n - common n - (monthStart m - common m)
+    (years m ≤ years n ==> 0 ≤ extra && extra ≤ years n - years m) = true := by
+  intro years common extra
+  as_proposition
+  have same (month : Rat) : monthStart month - common month = leapDays (years month) - 305 := by
+    simp only [monthStart, leapDays, Proofmint.floor, common, years]
+    grind only
+  have difference : extra = leapDays (years n) - leapDays (years m) := by
+    simp only [extra, same]
+    grind only
+  rw [difference]
+  exact leapDays_apart (isWhole_floor _) (isWhole_floor _)
+
 theorem months_on_average (m : Rat) :
     (isWhole m ==> m * 146097 / 4800 - 370 ≤ monthStart m && monthStart m ≤ m * 146097 / 4800 - 362) = true := by
   as_proposition

@@ -44,7 +44,7 @@ class Brancher:
         """A whole polynomial whose sign is worth deciding, or None if the bounds seem to admit whole values."""
         point = self._simplex.point()
         present = {monomial for bound in self._simplex.bounds() for monomial in bound.reason.poly}
-        wholes: list[Monomial] = sorted(m for m in present if m and all(map(polynomials.is_whole_unknown, m)))
+        wholes: list[Monomial] = sorted(m for m in present if len(m) == 1 and polynomials.is_whole_unknown(m[0]))
         if all(point[monomial] % point[()] == 0 for monomial in wholes):
             return None
         if wholes != self._wholes:

@@ -54,7 +54,13 @@ class System:
             self._replace(map(solutions.substituted, self.everything()))
 
     def shrink(self, keep_wholes: bool) -> None:
-        while not self.contradiction and (self._project_one(keep_wholes) or self._clear_divisor() or self._solve_one()):
+        while not self.contradiction and (
+            self._project_one(keep_wholes=True)
+            or self._solve_one(only_plain=True)  # before whole unknowns go, so that their bounds can be rounded
+            or self._project_one(keep_wholes)
+            or self._clear_divisor()
+            or self._solve_one()
+        ):
             self.solve_linear_equations()
         if not self.contradiction:
             self._drop_implied()
@@ -87,7 +93,7 @@ class System:
         self._shapes[d] = _Shape(d, polynomials.key(form), polynomials.key(polynomials.negated(form)), slack)
         return self._shapes[d]
 
-    def _solve_one(self) -> bool:
+    def _solve_one(self, *, only_plain: bool = False) -> bool:
         multiplied = self.multiplied_unknowns()
         highest = max((polynomials.degree(d.poly) for d in self.everything()), default=0)
         choices = [
@@ -96,6 +102,7 @@ class System:
             for unknown in polynomials.unknowns(equation.poly)
             if not any(polynomials.cofactor(equation.poly, unknown))
             if unknown not in multiplied or (polynomials.degree(equation.poly) - 1) * highest < MAX_DEGREE
+            if not (only_plain and (unknown in multiplied or polynomials.is_whole_unknown(unknown)))
         ]
         if not choices:
             return False

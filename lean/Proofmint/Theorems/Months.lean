@@ -95,6 +95,30 @@ theorem months_apart (wholeM : isWhole m) (wholeN : isWhole n) (le : m ≤ n) :
   have := month_length_bounds whole
   grind only
 
+/-- The leap days before the March of a year. -/
+def leapDays (years : Rat) : Rat := floor (years / 4) - floor (years / 100) + floor (years / 400)
+
+/-- Each year has at most one leap day. -/
+theorem leapDays_apart (wholeM : isWhole m) (wholeN : isWhole n) (le : m ≤ n) :
+    0 ≤ leapDays n - leapDays m ∧ leapDays n - leapDays m ≤ n - m := by
+  refine whole_induction_from (fun n => 0 ≤ leapDays n - leapDays m ∧ leapDays n - leapDays m ≤ n - m)
+    (by grind only) (fun k whole _ soFar => ?_) wholeM wholeN le
+  obtain ⟨k, rfl⟩ := isWhole_iff.1 whole
+  have cast (y : Int) : leapDays y = (y / 4 - y / 100 + y / 400 : Int) := by
+    simp (disch := decide) only [leapDays, Rat.intCast_add, Rat.intCast_sub, intCast_ediv, Rat.intCast_ofNat]
+  have length := february_length (k + 1)
+  have february : daysInMonth (k + 1) 2 = 28 ∨ daysInMonth (k + 1) 2 = 29 := by
+    rw [daysInMonth, if_pos rfl]
+    split <;> simp
+  rw [firstDay, firstDay, Int.add_sub_cancel] at length
+  have step : leapDays (k + 1 : Int) = leapDays k ∨ leapDays (k + 1 : Int) = leapDays k + (1 : Int) := by
+    rw [cast, cast, ← Rat.intCast_add, Rat.intCast_inj, Rat.intCast_inj]
+    generalize (k + 1) / 4 = a, (k + 1) / 100 = b, (k + 1) / 400 = c, k / 4 = p, k / 100 = q, k / 400 = r at *
+    omega
+  simp only [Rat.intCast_add, Rat.intCast_ofNat] at step
+  clear cast length february
+  grind only
+
 theorem monthStart_monotone (wholeM : isWhole m) (wholeN : isWhole n) (le : m ≤ n) : monthStart m ≤ monthStart n := by
   have := (months_apart wholeM wholeN le).1
   grind only
