@@ -80,6 +80,11 @@ def meets(level: Level, verdicts: Sequence[Proved]) -> bool:
     return any(verdict.checker in (level, Level.LEAN) for verdict in verdicts)
 
 
+def handle_of(rule: str, facts: Mapping[str, JsonValue], name: str, value: JsonValue, unit: str | None) -> str:
+    ordered: list[JsonValue] = [[fact, facts[fact]] for fact in sorted(facts)]
+    return digest_of(["proofmint value", 1, rule, ordered, name, value, unit])
+
+
 def mint(candidate: Candidate, verdicts: Sequence[Proved], level: Level, run: Status) -> Verified:
     if run is not Status.VERIFIED:
         raise ValueError("values are minted only by a verified run")
@@ -88,14 +93,13 @@ def mint(candidate: Candidate, verdicts: Sequence[Proved], level: Level, run: St
     file, named = candidate.file, candidate.named
     value, unit = as_json(candidate.value, named.type), str(unit_of(named.type)) or None
     facts = case_as_json(file.given)
-    ordered: list[JsonValue] = [[name, facts[name]] for name in sorted(facts)]
     assumed = [assumption.text for assumption in file.rule.assumptions]
     assumed += [text for source in file.sources for text in source.assumptions]
     return Verified(
         name=named.name,
         value=value,
         unit=unit,
-        handle=digest_of(["proofmint value", 1, file.digest, ordered, named.name, value, unit]),
+        handle=handle_of(file.digest, facts, named.name, value, unit),
         rule=file.digest,
         inputs=MappingProxyType(facts),
         assumptions=tuple(dict.fromkeys(assumed)),

@@ -1,0 +1,51 @@
+"""Which database a ledger's address means."""
+
+from pathlib import Path
+
+import platformdirs
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+
+DEFAULT = "default"
+_POSTGRES = ("postgres", "postgresql", "postgresql+psycopg")
+_FORMS = "give a file's path, or a URL like postgresql://user@host/database"
+
+
+def database_url(address: str) -> URL:
+    """Raises InvalidInput. No message repeats the address, which may hold a password."""
+    if not address.strip() or "\0" in address:
+        raise wrong_ledger("schema", f"the ledger's address is empty; {_FORMS}")
+    if address == DEFAULT:
+        return _of_file(platformdirs.user_data_path("proofmint") / "ledger.db")
+    if "://" not in address:
+        if address.lower().startswith(("postgres:", "postgresql:", "host=", "dbname=")):
+            raise wrong_ledger("schema", f"the ledger's address is not a whole URL; {_FORMS}")
+        return _of_file(Path(address))
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise wrong_ledger("schema", f"the ledger's URL cannot be read; {_FORMS}") from None
+    if url.drivername == "sqlite" and url.database:
+        return _of_file(Path(url.database))
+    if url.drivername not in _POSTGRES:
+        raise wrong_ledger("schema", f"a ledger is kept in SQLite or PostgreSQL; {_FORMS}")
+    if "@" in f"{url.host}{url.database}":
+        raise wrong_ledger("schema", "the ledger's URL has a second `@`; in a password, write it as %40")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _of_file(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path.expanduser().absolute()))
+
+
+def shown(url: URL) -> str:
+    """With no password."""
+    if url.drivername == "sqlite":
+        return str(url.database)
+    return URL.create("postgresql", url.username, None, url.host, url.port, url.database).render_as_string()
+
+
+def wrong_ledger(code: Code, message: str) -> InvalidInput:
+    return InvalidInput([Diagnostic(code=code, message=message, file="ledger")])

@@ -1,0 +1,86 @@
+"""A whole ledger as lines of JSON: its head, its entries in order, then its checkpoints."""
+
+import io
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import JsonValue
+from sqlalchemy import Connection, select
+
+from proofmint.pipeline.certificates.bundle import refusal
+from proofmint.pipeline.ledger import schema
+from proofmint.pipeline.ledger.entries import LedgerUnavailable
+from proofmint.pipeline.ledger.store import Ledger, fields_of, read_head
+from proofmint.pipeline.signing import JSON_BYTES, BadEnvelope, read_json
+
+FORMAT = 1
+Line = dict[str, JsonValue]
+_PAGE = 200  # entries in memory at once
+
+
+def lines_of(ledger: Ledger) -> Iterator[Line]:
+    """As they are stored, whether or not they are sound. `indexed` appears where the index disagrees with an entry."""
+    with ledger.database.snapshot() as connection:
+        try:
+            head: JsonValue = read_head(connection)[0].model_dump()
+        except LedgerUnavailable:
+            head = None
+        yield {"format": FORMAT, "head": head}
+        yield from _entries(connection)
+        query = select(schema.checkpoints.c.envelope).execution_options(yield_per=_PAGE)
+        for (envelope,) in connection.execute(query):
+            try:
+                yield {"checkpoint": read_json(str(envelope).encode())}
+            except BadEnvelope:
+                yield {"checkpoint": None}
+
+
+def _entries(connection: Connection) -> Iterator[Line]:
+    number, labels = schema.entries.c.number, schema.labels.c
+    first = select(schema.entries).order_by(number).limit(_PAGE)
+    rows = connection.execute(first).mappings().all()
+    while rows:
+        start, end, indexed = rows[0]["number"], rows[-1]["number"], defaultdict[int, set[str]](set)
+        for at, label in connection.execute(select(schema.labels).where(labels.number.between(start, end))):
+            indexed[at].add(str(label))
+        for row in rows:
+            entry, found = dict(fields_of(row)), indexed[row["number"]]
+            agrees = not isinstance(own := entry["labels"], list) or set(own) == found
+            yield {"entry": entry} if agrees else {"entry": entry, "indexed": [*sorted(found)]}
+        rows = connection.execute(first.where(number > end)).mappings().all()
+
+
+def written(lines: Iterator[Line]) -> Iterator[str]:
+    return (json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+
+
+def lines_in(path: Path) -> Iterator[Line]:
+    """Of an export, which is untrusted. Raises InvalidInput."""
+    mend = "give a file that `verify ledger export` wrote, or name a live ledger with --ledger"
+    is_first = True
+    for number, text in _numbered_lines(path):
+        try:
+            line = read_json(text.encode())
+            if not isinstance(line, dict) or is_first != ("head" in line):
+                raise BadEnvelope("this is no line of an export")
+        except BadEnvelope as bad:
+            raise refusal(path, "syntax", f"line {number}: {bad}; {mend}") from None
+        if is_first and line.get("format") != FORMAT:
+            raise refusal(path, "schema", f"this release reads exports of format {FORMAT}; upgrade Proofmint")
+        is_first = False
+        yield line
+    if is_first:
+        raise refusal(path, "syntax", f"it is empty; {mend}")
+
+
+def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        with path.open("rb") as file:
+            encoding = json.detect_encoding(file.peek(4)[:4])  # PowerShell's `>` writes UTF-16
+            with io.TextIOWrapper(file, encoding, errors="replace") as text:
+                lines = enumerate(iter(lambda: text.readline(JSON_BYTES + 1), ""), 1)
+                yield from ((number, line) for number, line in lines if line.strip())
+    except (OSError, ValueError) as error:
+        raise refusal(path, "io", f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
