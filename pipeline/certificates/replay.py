@@ -1,7 +1,7 @@
 """From a certificate file to the answer of `verify replay`."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -9,12 +9,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, InstanceOf
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, Code, Diagnostic, InvalidInput
 from proofmint.pipeline.certificates import record as records
 from proofmint.pipeline.certificates.bundle import earlier_in, read_certificate, refusal
 from proofmint.pipeline.certificates.replayer import Replayed, Replayer
 from proofmint.pipeline.certificates.statement import Envelope, Opened, open_envelope
-from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
+from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.emit import emit
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.signing import BadEnvelope, PublicKey, read_public
@@ -53,19 +53,11 @@ class Replay(BaseModel, frozen=True, defer_build=True):
 
 
 def replay_file(
-    path: str,
-    trust: Sequence[Path | str] = (),
-    *,
-    rows: str | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    allow_unsandboxed: bool = False,
-    emit_to: Path | None = None,
-    show_progress: Callable[[str], None] = lambda _: None,
+    path: str, trust: Sequence[Path | str], checkers: Checkers, rows: str | None = None, emit_to: Path | None = None
 ) -> Replay:
     try:
-        trusted, envelope = [read_public(key) for key in trust], read_certificate(path)
-        with Replayer(timeout=timeout, allow_unsandboxed=allow_unsandboxed, show_progress=show_progress) as replayer:
-            return replay_envelope(path, envelope, trusted, replayer, rows, emit_to)
+        trusted = [read_public(key) for key in trust]
+        return replay_envelope(path, read_certificate(path), trusted, checkers, rows, emit_to)
     except InvalidInput as invalid:
         return Replay(status=Status.INVALID, certificate=path, errors=invalid.diagnostics)
 
@@ -74,7 +66,7 @@ def replay_envelope(
     name: str,
     envelope: Envelope,
     trusted: Sequence[PublicKey],
-    replayer: Replayer,
+    checkers: Checkers,
     rows: str | None = None,
     emit_to: Path | None = None,
 ) -> Replay:
@@ -83,10 +75,12 @@ def replay_envelope(
     try:
         opened, code = open_envelope(envelope, trusted), "schema"
         earlier = earlier_in(envelope)
-        replayer.fetch = earlier.get
+        replayer = Replayer(checkers, earlier.get)
         replayed = _by_kind(opened, replayer, rows)
     except BadEnvelope as bad:
         raise refusal(name, code, str(bad)) from None
+    except CheckerUnavailable as fault:
+        return Replay(status=Status.ERROR, certificate=name, notes=(str(fault),))
     used = [source.certificate for source in replayed.run.file.sources] if replayed.run else []
     if not replayed.differences and replayer.behind(used).keys() != earlier.keys():
         replayed = replace(replayed, differences=("earlier: it does not hold exactly the sources' certificates",))

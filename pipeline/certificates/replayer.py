@@ -1,9 +1,7 @@
 """Runs a record's sources again. It takes the stored proofs as drafts, and believes nothing else in it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 from proofmint.claims.errors import CheckerUnavailable, InvalidInput
 from proofmint.claims.handles import EarlierValue, LookUp
@@ -16,7 +14,7 @@ from proofmint.pipeline.certificates.proofs import Again, StoredProofs, proved_a
 from proofmint.pipeline.certificates.record import RunRecord, findings_of
 from proofmint.pipeline.certificates.sources import StoredFiles
 from proofmint.pipeline.certificates.statement import Envelope, Opened, open_envelope
-from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
+from proofmint.pipeline.checkers import Checkers, Options
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.run import Run
 from proofmint.pipeline.signing import BadEnvelope
@@ -44,27 +42,13 @@ class _Earlier:
 
 
 class Replayer:
-    """Has checkers of its own, with no model and no cache. Each earlier certificate is replayed once."""
+    """Uses no model and no cache. Each earlier certificate is replayed once. For one thread at a time."""
 
-    def __init__(
-        self,
-        fetch: Fetch = lambda _: None,
-        *,
-        timeout: float = DEFAULT_TIMEOUT,
-        allow_unsandboxed: bool = False,
-        show_progress: Callable[[str], None] = lambda _: None,
-    ) -> None:
-        self.fetch = fetch
-        options = Options(timeout=timeout, allow_unsandboxed=allow_unsandboxed, use_cache=False, proposer="built-in")
-        self._checkers = Checkers(options, show_progress)
+    def __init__(self, beside: Checkers, fetch: Fetch = lambda _: None) -> None:
+        """It shares the processes of `beside`, and takes its time limit and its word on the sandbox."""
+        self.fetch, self._beside = fetch, beside
         self._earlier: dict[str, _Earlier] = {}
         self._notes: dict[str, tuple[str, ...]] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._checkers.__exit__()
 
     def replay_claims(self, opened: Opened) -> Replayed:
         """Raises BadEnvelope."""
@@ -88,8 +72,7 @@ class Replayer:
 
         files, entry = StoredFiles(record.sources), record.sources.entry
         try:
-            with self._prepared(record) as checkers:
-                run, report = rerun(entry, files, checkers, look_up)
+            run, report = rerun(entry, files, self._checkers_for(record), look_up)
         except InvalidInput as invalid:
             unlike = f"status: the certificate says {record.findings.status}, and its sources are invalid"
             return Replayed(invalid_report(entry, invalid), (unlike,))
@@ -174,19 +157,21 @@ class Replayer:
         ]
         return _Earlier(envelope, origins, {value.handle: value for value in values})
 
-    @contextmanager
-    def _prepared(self, record: RunRecord) -> Iterator[Checkers]:
-        checkers, findings = self._checkers, record.findings
-        options, proposers = checkers.options, checkers.proposers
-        stored = StoredProofs(record.obligations, checkers)
+    def _checkers_for(self, record: RunRecord) -> Checkers:
+        given, findings = self._beside.options, record.findings
+        checkers = self._beside.beside(
+            Options(
+                require=findings.level,
+                timeout=given.timeout,
+                allow_unsandboxed=given.allow_unsandboxed,
+                use_cache=False,
+                proposer="built-in",
+            )
+        )
+        stored, seconds = StoredProofs(record.obligations, checkers), record.milliseconds_per_claim / 1000
         unsettled = {claim.name for claim in findings.claims if claim.status in (Status.UNKNOWN, Status.ERROR)}
-        seconds = record.milliseconds_per_claim / 1000
-        checkers.options = replace(options, require=findings.level)
-        checkers.proposers = [stored, *(Again(proposer, stored, seconds, unsettled) for proposer in proposers)]
-        try:
-            yield checkers
-        finally:
-            checkers.options, checkers.proposers = options, proposers
+        checkers.proposers = [stored, *(Again(proposer, stored, seconds, unsettled) for proposer in checkers.proposers)]
+        return checkers
 
 
 def _other_versions(then: dict[str, str], now: dict[str, str]) -> Iterator[str]:

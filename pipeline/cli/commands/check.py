@@ -1,7 +1,5 @@
 """`verify check`."""
 
-import hashlib
-import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -20,8 +18,9 @@ from proofmint.pipeline.cli.flags import (
     Verbose,
 )
 from proofmint.pipeline.cli.output import check_all_and_exit
+from proofmint.pipeline.cli.record_flags import CertPath, KeyPath, LedgerAddress
+from proofmint.pipeline.outputs import Outputs, chosen_ledger
 from proofmint.pipeline.report import Report
-from proofmint.pipeline.verification import verify_file
 
 
 def command(
@@ -31,6 +30,10 @@ def command(
     timeout: Timeout = DEFAULT_TIMEOUT,
     explain: Annotated[bool, typer.Option("--explain", help="Print the calculation as a tree.")] = False,
     emit: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the .lean and .smt2 files here.")] = None,
+    cert: CertPath = None,
+    key: KeyPath = None,
+    ledger: LedgerAddress = None,
+    html: Annotated[Path | None, typer.Option(metavar="REPORT.html", help="Write a page for an auditor.")] = None,
     verbose: Verbose = False,
     no_cache: NoCache = False,
     jobs: Jobs = None,
@@ -51,11 +54,10 @@ def command(
         proposer=proposer,
         narrate=narrate,
     )
+    outputs = Outputs(emit=emit, cert=cert, key=key, ledger=chosen_ledger(ledger), html=html)
     is_one_file = len(paths) == 1 and not Path(paths[0]).is_dir()
-    check_all_and_exit(partial(_verify_one, emit, is_one_file), options, paths, as_json, jobs)
+    check_all_and_exit(outputs.verify if is_one_file else partial(_among_many, outputs), options, paths, as_json, jobs)
 
 
-def _verify_one(emit: Path | None, is_one_file: bool, path: str, checkers: Checkers) -> Report:
-    if emit is not None and not is_one_file:  # two folders may hold files of one name
-        emit /= f"{Path(path).stem}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:6]}"
-    return verify_file(path, checkers, emit)
+def _among_many(outputs: Outputs, path: str, checkers: Checkers) -> Report:
+    return outputs.among_many(path).verify(path, checkers)

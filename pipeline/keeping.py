@@ -1,0 +1,111 @@
+"""Checks a claim file and writes the run down: as a certificate, in a ledger, as a page."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput
+from proofmint.claims.handles import EarlierValue, no_ledger
+from proofmint.pipeline.certificates import record as records
+from proofmint.pipeline.certificates.bundle import bundled, certificate_digest, refusal, write_certificate
+from proofmint.pipeline.certificates.replayer import Replayer
+from proofmint.pipeline.certificates.sources import RecordingFiles
+from proofmint.pipeline.certificates.statement import issue
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.emit import emit
+from proofmint.pipeline.files import DiskFiles, write_whole
+from proofmint.pipeline.outputs import Outputs
+from proofmint.pipeline.report import ClaimReport, Kept, Report
+from proofmint.pipeline.run import Run
+from proofmint.pipeline.signing import read_private
+from proofmint.pipeline.status import Status
+from proofmint.pipeline.verification import invalid_report, verify_text
+
+
+def verify_and_keep(path: str, checkers: Checkers, outputs: Outputs) -> Report:
+    with ExitStack() as closing:
+        keeper = _Keeper(path, checkers, outputs, closing)
+        try:
+            report = keeper.verify()
+        except InvalidInput as invalid:
+            report = invalid_report(path, invalid)
+        except CheckerUnavailable as fault:
+            report = _unkept(keeper.report or Report(status=Status.ERROR, file=path), fault)
+        try:
+            return keeper.with_page(report)
+        except InvalidInput as invalid:
+            return report if report.errors else invalid_report(path, invalid)
+
+
+def _unkept(report: Report, fault: CheckerUnavailable) -> Report:
+    """A value that was to be recorded and is not must not be acted on."""
+    failed = ClaimReport(name="ledger", status=Status.ERROR, reason=str(fault))
+    return report.model_copy(update={"status": Status.ERROR, "values": {}, "claims": (*report.claims, failed)})
+
+
+@dataclass
+class _Keeper:
+    path: str
+    checkers: Checkers
+    outputs: Outputs
+    closing: ExitStack
+    run: Run | None = None
+    report: Report | None = None
+    digest: str | None = None  # of the certificate
+
+    def __post_init__(self) -> None:
+        self.files = RecordingFiles(DiskFiles(), self.path)
+        self.replayer = Replayer(beside=self.checkers)
+        self.spared = [self.path, self.outputs.key]
+
+    def verify(self) -> Report:
+        """The key and the ledger are opened first, so that a wrong one costs no proving."""
+        outputs, look_up = self.outputs, no_ledger
+        key = None if outputs.key is None else read_private(outputs.key)
+        if outputs.ledger is not None:
+            from proofmint.pipeline.ledger import Ledger, provenance
+
+            ledger = self.closing.enter_context(Ledger(outputs.ledger, create=True))
+            self.replayer.fetch = ledger.certificate
+            self.spared.append(ledger.name)
+
+            def look_up(handle: str) -> EarlierValue:
+                return provenance.look_up(ledger, self.replayer, handle)
+
+        self.run, self.report = run, report = verify_text(self.path, self.files, self.checkers, look_up)
+        self._spare_inputs(outputs.cert)
+        self._spare_inputs(outputs.html)
+        if outputs.emit is not None:
+            emit(run.attempts, outputs.emit)
+        is_recorded = outputs.ledger is not None and report.verified
+        if outputs.cert is None and not is_recorded:
+            return report
+        record = records.record_of(run, report, self.files.sources())
+        envelope = issue(records.KIND, record.subjects(), record, key)
+        self.digest, kept = certificate_digest(envelope), Kept(signer=key.key_id if key else None)
+        if is_recorded:
+            entry = ledger.record(envelope, key, provenance.value_labels(record.findings))
+            kept = kept.model_copy(update={"ledger": ledger.name, "entry": entry.number})
+        if outputs.cert is not None:
+            earlier = self.replayer.behind([source.certificate for source in run.file.sources])
+            write_certificate(outputs.cert, bundled(envelope, earlier.values()))
+            kept = kept.model_copy(update={"certificate": str(outputs.cert)})
+        return report.model_copy(update={"kept": kept})
+
+    def with_page(self, report: Report) -> Report:
+        """Also of a run that failed, so that no page of an earlier run is left to stand for it."""
+        if (page := self.outputs.html) is None:
+            return report
+        from proofmint.pipeline.page import render_page
+
+        self._spare_inputs(page)
+        write_whole(page, render_page(report, self.run, self.files.sources(), self.digest if report.kept else None))
+        return report.model_copy(update={"kept": (report.kept or Kept()).model_copy(update={"page": str(page)})})
+
+    def _spare_inputs(self, output: Path | None) -> None:
+        if output is None:
+            return
+        spared = {self.files.identity(os.fspath(path)) for path in self.spared if path is not None}
+        if self.files.has_read(str(output)) or self.files.identity(str(output)) in spared:
+            raise refusal(output, "io", "this run reads that file, so it is not overwritten; choose another name")

@@ -1,0 +1,60 @@
+"""Where a run is to be written down. A run that asks for nothing imports none of the code for it."""
+
+import hashlib
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.report import Report
+from proofmint.pipeline.settings import setting
+from proofmint.pipeline.verification import verify_file
+
+_NEVER_WRITTEN = (".yaml", ".yml", ".key", ".pub", ".lock", ".db")
+
+
+def chosen_ledger(flag: str | None) -> str | None:
+    """The flag's address, or else the setting's. None if recording is off. Raises InvalidInput."""
+    address = setting("ledger") if flag is None else flag
+    return None if address in ("off", "false") else "default" if address in ("on", "true") else address
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    emit: Path | None = None
+    cert: Path | None = None
+    key: Path | None = None
+    ledger: str | None = None
+    html: Path | None = None
+
+    def __post_init__(self) -> None:
+        """Raises InvalidInput."""
+        if self.key is not None and self.cert is None and self.ledger is None:
+            raise _wrong("--key has nothing to sign; add --cert OUT.json or --ledger")
+        if self.cert is not None and self.cert == self.html:
+            raise _wrong("--cert and --html name the same file; give each its own")
+        for flag, path, usual in (("--cert", self.cert, "OUT.json"), ("--html", self.html, "REPORT.html")):
+            if path is not None and (not path.name or path.suffix.lower() in _NEVER_WRITTEN):
+                raise _wrong(f"{flag} is followed by the file to write, such as {usual}; `{path}` cannot be that")
+
+    def among_many(self, path: str) -> "Outputs":
+        """With several claim files, each output names a folder. Two folders may hold files of one name."""
+        stem = f"{Path(path).stem}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:6]}"
+        return replace(
+            self,
+            emit=self.emit and self.emit / stem,
+            cert=self.cert and self.cert / f"{stem}.json",
+            html=self.html and self.html / f"{stem}.html",
+        )
+
+    def verify(self, path: str, checkers: Checkers) -> Report:
+        if self.cert is None and self.ledger is None and self.html is None:
+            return verify_file(path, checkers, self.emit)
+        from proofmint.pipeline.keeping import verify_and_keep
+
+        return verify_and_keep(path, checkers, self)
+
+
+def _wrong(message: str) -> InvalidInput:
+    return InvalidInput([Diagnostic(code="schema", message=message, file="command line")])
