@@ -1,4 +1,4 @@
-"""Confine a program: no network, no home, nothing writable, an empty environment, bounded memory."""
+"""Confine a program: no network, no home, no writing unless asked for, an empty environment, bounded memory."""
 
 import os
 import shutil
@@ -21,16 +21,19 @@ def confine(
     readable: Iterable[Path],
     memory_bytes: int,
     environment: Mapping[str, str] | None = None,
+    writable: Iterable[Path] = (),
+    terminals: bool = False,
 ) -> list[str] | None:
     """`command` inside bubblewrap, or None if no working one is at hand. Downloads nothing.
 
     The program sees the system's shared libraries and `readable`, which must cover the program itself.
+    It can change only what is under `writable`. With `terminals` it can open pseudo-terminals of its own.
     It is killed when the *thread* that started it ends.
     """
     bubblewrap = find()
     if bubblewrap is None:
         return None
-    return limit_memory(_wrap(bubblewrap, command, readable, environment or {}), memory_bytes)
+    return limit_memory(_wrap(bubblewrap, command, readable, environment or {}, writable, terminals), memory_bytes)
 
 
 def limit_memory(command: Sequence[str], memory_bytes: int) -> list[str]:
@@ -100,16 +103,26 @@ def _fault(bubblewrap: Path) -> str | None:
 
 
 def _wrap(
-    bubblewrap: Path, command: Sequence[str], readable: Iterable[Path], environment: Mapping[str, str]
+    bubblewrap: Path,
+    command: Sequence[str],
+    readable: Iterable[Path],
+    environment: Mapping[str, str],
+    writable: Iterable[Path] = (),
+    terminals: bool = False,
 ) -> list[str]:
     wrapped = [str(bubblewrap), "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     wrapped += ["--clearenv", "--proc", "/proc", "--remount-ro", "/proc"]
     for name, value in environment.items():
         wrapped += ["--setenv", name, value]
-    for device in ("/dev/null", "/dev/urandom"):
-        wrapped += ["--dev-bind", device, device]
+    if terminals:
+        wrapped += ["--dev", "/dev", "--remount-ro", "/dev"]
+    else:
+        for device in ("/dev/null", "/dev/urandom"):
+            wrapped += ["--dev-bind", device, device]
     for library in _SYSTEM_LIBRARIES:
         wrapped += ["--ro-bind-try", library, library]
     for path in readable:
         wrapped += ["--ro-bind", str(path), str(path)]
+    for path in writable:
+        wrapped += ["--bind", str(path), str(path)]
     return [*wrapped, "--remount-ro", "/", "--chdir", "/", "--", *command]

@@ -1,0 +1,1 @@
+"""Best-first search over single tactics, and what suggests them."""

@@ -1,0 +1,1 @@
+"""Single tactics through lean-dojo, and theorems of a user's own Lake project."""

@@ -1,0 +1,188 @@
+"""A theorem of a user's project, and the verdict on a proof of it.
+
+The reader runs the project's code and gives terms as data. The verifier gets the statement once, as the
+unchanged file gave it, and then proofs. Only its answer makes an `Accepted`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput, LimitReached, OutOfTime
+from proofmint.claims.feedback import Feedback
+from proofmint.claims.source import suggestion
+from proofmint.prover.dojo import limits, programs, workspace
+from proofmint.prover.dojo.programs import Programs
+from proofmint.prover.dojo.source import Source
+from proofmint.prover.dojo.workspace import Workspace, mistake
+from proofmint.prover.lean import Accepted, _verdict
+from proofmint.prover.worker import Reply, Worker, WorkerDied
+
+_NEGATION = "proofmint_negation"
+
+
+@dataclass(frozen=True)
+class Theorem:
+    source: Source
+    reading: Reply
+
+    def _text(self, start: str | None, stop: str | None) -> str:
+        return self.source.text.encode()[self.reading.get(start or "") : self.reading.get(stop or "")].decode()
+
+    @property
+    def statement(self) -> str:
+        return self._text("name_start", "proof_start").strip()
+
+    @property
+    def proof(self) -> str:
+        return self._text("proof_start", "proof_stop").removeprefix(":=").strip()
+
+    @property
+    def line(self) -> int:
+        return self._text(None, "name_start").count("\n") + 1
+
+    def with_proof(self, proof: str, *, negated: bool = False) -> Source:
+        """The file with `proof` in the theorem's place, or in that of its negation, stated right after it."""
+        before, after = self._text(None, "proof_start"), self._text("proof_stop", "command_stop")
+        if not negated:
+            return replace(self.source, text=f"{before}:= {proof}\n{after}\n")
+        negation = f"theorem _root_.{_NEGATION} : ¬ (type_of% @{self.reading['written']}) := {proof}"
+        return replace(self.source, text=f"{before}:= sorry\n{after}\n{negation}\n", theorem=_NEGATION)
+
+
+class Verifier:
+    def __init__(self, compiled: Programs, theorem: Theorem) -> None:
+        self._compiled, self._theorem = compiled, theorem
+        self._worker: Worker | None = None
+
+    def close(self) -> None:
+        if self._worker is not None:
+            self._worker.stop()
+
+    def fault_in_statement(self, deadline: Deadline) -> Feedback | None:
+        """Why no proof of it could count. Raises OutOfTime."""
+        self.close()
+        self._worker = programs.start(*self._compiled.confined(self._compiled.command("Verifier")))
+        reply = self._ask({"statement": self._theorem.reading["statement"]}, deadline)
+        if reply["status"] == "read":
+            return None
+        self.close()
+        return Feedback(kind="rejected", message=reply["message"])
+
+    def check_own_proof(self, deadline: Deadline) -> Accepted | Feedback:
+        return self._check(self._theorem.reading, deadline, negated=False)
+
+    def check(self, proof: str, deadline: Deadline, *, negated: bool = False) -> Accepted | Feedback:
+        """Raises OutOfTime and CheckerUnavailable."""
+        reading = _read(self._compiled, self._theorem.with_proof(proof, negated=negated), deadline)
+        if reading["status"] != "read":
+            return Feedback(kind="failed", message=reading["message"][: limits.SHOWN_CHARACTERS])
+        return self._check(reading, deadline, negated=negated)
+
+    def _check(self, reading: Reply, deadline: Deadline, *, negated: bool) -> Accepted | Feedback:
+        if reading["fault"] is not None:
+            return Feedback(kind="failed", message=reading["fault"][: limits.SHOWN_CHARACTERS])
+        if (self._worker is None or not self._worker.alive) and (fault := self.fault_in_statement(deadline)):
+            return fault
+        return _verdict(self._ask({"proof": reading["proof"], "negated": negated}, deadline))
+
+    def _ask(self, request: Reply, deadline: Deadline) -> Reply:
+        assert self._worker is not None
+        try:
+            reply = self._worker.receive(self._worker.send(request), deadline)
+        except WorkerDied as death:
+            reply = {"status": "error", "message": str(death)}
+        if reply["status"] == "error":
+            raise CheckerUnavailable(f"Lean's verifier stopped: {reply['message']}\nRun `verify doctor`.")
+        return reply
+
+
+def files_that_may_hold(project: Path, name: str, file: Path | None = None) -> dict[Path, str]:
+    """Their texts, read before any code of the project runs. Raises InvalidInput."""
+    if not workspace.is_project(project):
+        raise mistake("io", project, "this is not a Lake project; name the folder with lakefile.toml or lakefile.lean")
+    files = workspace.lean_files(project)
+    if file is not None:
+        files = [each for each in files if (project / each).resolve() in ((project / file).resolve(), file.resolve())]
+        if not files:
+            raise mistake("io", file, "--file: this is not a Lean file of the project")
+    found, seen = {}, []
+    unreadable: list[Diagnostic] = []
+    for each in files:
+        try:
+            names = workspace.theorem_names(text := workspace.read_text(project / each))
+        except InvalidInput as invalid:
+            unreadable += invalid.diagnostics
+            continue
+        seen += names
+        if workspace.last_part(name) in map(workspace.last_part, names):
+            found[each] = text
+    if not found:
+        hint = suggestion(workspace.last_part(name), seen)
+        raise InvalidInput([*_absent(project, name, hint).diagnostics, *unreadable])
+    return found
+
+
+@contextmanager
+def opened(project: Path, name: str, texts: dict[Path, str], compiled: Programs) -> Iterator[Theorem]:
+    """The theorem, for as long as the project's copy lasts. Raises InvalidInput and LimitReached."""
+    with workspace.scratch_folder() as scratch:
+        copy = Workspace(project, scratch, compiled)
+        found, others = [], []
+        mistakes: list[Diagnostic] = []
+        for file, text in texts.items():
+            try:
+                source = copy.source(file, text, name)
+                reading = _read(compiled, source, Deadline.after(limits.READ_SECONDS))
+            except InvalidInput as invalid:
+                mistakes += invalid.diagnostics
+                continue
+            except OutOfTime:
+                raise LimitReached(f"reading {file} takes over {limits.READ_SECONDS:.0f} s") from None
+            if reading["status"] == "read":
+                found.append(Theorem(source, reading))
+            elif reading["status"] == "absent":
+                others += reading["message"].splitlines()
+            elif reading["status"] == "broken":
+                mistakes.append(_diagnostic(project / file, text, reading))
+            else:
+                raise CheckerUnavailable(f"Lean stopped while it read {file}: {reading['message']}")
+        # A file that cannot be read may hold the theorem that was meant.
+        if mistakes:
+            raise InvalidInput(mistakes)
+        if len(found) > 1:
+            places = ", ".join(theorem.source.file for theorem in found)
+            raise mistake("schema", project, f"`{name}` is declared in {places}; choose one with --file")
+        if not found:
+            alike = [other for other in others if workspace.last_part(other) == workspace.last_part(name)]
+            raise _absent(project, name, f"; give its full name, such as `{alike[0]}`" if alike else "")
+        yield found[0]
+
+
+def _absent(project: Path, name: str, hint: str) -> InvalidInput:
+    return mistake("unknown-name", project, f"the project has no theorem `{name}`{hint}")
+
+
+def _diagnostic(path: Path, text: str, reading: Reply) -> Diagnostic:
+    line, lines = reading["line"] or 1, text.split("\n")
+    return Diagnostic(
+        code="syntax",
+        message=reading["message"][: limits.SHOWN_CHARACTERS],
+        file=str(path),
+        line=line,
+        column=reading["column"] or 1,
+        source_line=lines[line - 1] if line <= len(lines) else None,
+    )
+
+
+def _read(compiled: Programs, source: Source, deadline: Deadline) -> Reply:
+    """In a process of its own, so that no proof's code can touch another reading."""
+    worker = programs.start(*compiled.confined(compiled.command("Reader"), readable=[source.folder]))
+    try:
+        return worker.receive(worker.send(source.request()), deadline)
+    except WorkerDied as death:
+        return {"status": "error", "message": str(death)}
+    finally:
+        worker.stop()
