@@ -16,7 +16,7 @@ from proofmint.claims.grids import Grids
 from proofmint.claims.instances import LOOPS, atoms_of, unclamped
 from proofmint.claims.polynomials import CONSTANT, Polynomial, Polynomials, combined, product, single
 from proofmint.claims.terms import BOOL, NUMBER, ZERO, Op, Term, all_of, conjuncts, number, walk
-from proofmint.proposer.closed_forms import closed_form
+from proofmint.proposer.closed_forms import closed_form, telescopes
 from proofmint.proposer.shape import Shape
 
 _TURNS_SAMPLED = 12
@@ -104,9 +104,9 @@ class LoopGroup:
                     yield from (loop <= amount + self.k * error, amount - self.k * error <= loop)
 
     def from_closed_forms(self) -> Iterator[Term]:
-        for loop in self.running:
-            if loop.sort is NUMBER and (equation := closed_form(loop, self.polynomials)) is not None:
-                yield equation
+        for loop in (loop for loop in self.running if loop.sort is NUMBER):
+            yield from filter(None, [closed_form(loop, self.polynomials)])
+            yield from telescopes(loop, self.polynomials)
 
     def from_runs(self, runs: Sequence[FlatEvaluator]) -> Iterator[Term]:
         """What a claim compares drifts by at most so much an item, once rounding is set aside."""

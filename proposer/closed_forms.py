@@ -1,5 +1,6 @@
 """Closed forms of running values, as guesses: each still has to be proved by induction."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 
 from proofmint.claims.binding import opened, substitute
@@ -26,6 +27,18 @@ def closed_form(loop: Term, polynomials: Polynomials) -> Term | None:
         sums = [polynomials.as_term(part) * _sum_of_powers(degree, k) for degree, part in by_degree.items()]
         return loop.eq(total_of([start, *sums]))
     return _geometric(loop, index, added, polynomials)
+
+
+def telescopes(loop: Term, polynomials: Polynomials) -> Iterator[Term]:
+    """If each turn adds one amount and takes away another, the next turn may undo half of that."""
+    k, start, step = loop.args
+    so_far, inner = opened(step)
+    index, body = opened(inner)
+    added = polynomials.of(body - so_far)
+    for sign in (1, -1) if {c > 0 for c in added.values()} == {True, False} else ():
+        half = polynomials.as_term({monomial: c for monomial, c in added.items() if c * sign > 0})
+        if index.data in half.free and so_far.data not in half.free:
+            yield loop.eq(start + substitute(half, {index: ZERO}) - substitute(half, {index: k}))
 
 
 def _by_power(polynomial: Polynomial, var: Term, polynomials: Polynomials) -> dict[int, Polynomial] | None:

@@ -18,6 +18,7 @@ from proofmint.claims.terms import NUMBER, Op, Term
 from proofmint.claims.types import Choice, Domain, Plain
 
 _MOST_STEPS = 100_000  # a longer run is not worth a sample's place
+_SHORT_TRIES, _LONGEST_LIST = 100, 2_000
 
 
 def literals_of(roots: Sequence[Term]) -> tuple[list[Fraction], list[str]]:
@@ -37,6 +38,7 @@ class Sampler:
     def __init__(self, obligation: Obligation, seed: int = 0) -> None:
         self.obligation, self.random = obligation, random.Random(seed)
         self.numbers, self.texts = literals_of([*obligation.premises, obligation.goal])
+        self._is_all_small = False
 
     def legal_cases(self, tries: int, deadline: Deadline) -> Iterator[Case]:
         """The plainest case first."""
@@ -44,6 +46,9 @@ class Sampler:
             if not deadline.remaining:
                 return
             draw = self.value if attempt else plainest
+            self._is_all_small = attempt % 3 == 2  # ties and remainders are commonest among a few steps
+            if attempt > _SHORT_TRIES and attempt % 20 == 0:
+                draw = self._with_long_lists
             case = Case({var: draw(var.domain) for var in self.obligation.variables})
             if self.truth(case, *self.obligation.premises):
                 yield case
@@ -58,6 +63,15 @@ class Sampler:
             return all(map(evaluator.holds, conditions))
         except LimitReached:
             return None
+
+    def _with_long_lists(self, domain: Domain) -> Value:
+        """Caps and drifts show only after many items, and soonest if the items are alike."""
+        if domain.item is None:
+            return self.value(domain)
+        written = [int(n) + 1 for n in self.numbers if 30 < n < _LONGEST_LIST]
+        length = max(int(domain.least or 0), self.random.choice([60, 60, 400, *written[:3]]))
+        each = self.random.choice([plainest, self.value, self.value])(domain.item)
+        return (each,) * (length if domain.most is None else min(length, int(domain.most)))
 
     def value(self, domain: Domain) -> Value:
         pick = self.random
@@ -80,7 +94,7 @@ class Sampler:
     def _number(self, domain: Domain) -> Fraction:
         pick, step = self.random, domain.step or Fraction(1, 1000)
         least, most = domain.least, domain.most
-        match pick.randrange(8):
+        match 5 if self._is_all_small else pick.randrange(8):
             case 0:
                 return pick.choice([bound for bound in (least, most, Fraction(0)) if bound is not None])
             case 1 | 2:

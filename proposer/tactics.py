@@ -9,6 +9,7 @@ from proofmint.claims.obligations import LeanStatement
 
 _CLOSE = "first | omega | grind | (simp_all <;> omega) | (simp_all <;> grind)"
 _NAME_ALL = "intros; expose_names"
+_SMALL_VALUES = "0; 1; 2; 3; 0 0; 1 0; 0 1; 1 1; 2 3; 0 0 0; 1 2 3; (-1); []; [0]; [0, 1]"
 
 
 def drafts_for_statement(task: Task, statement: LeanStatement) -> Iterator[Draft]:
@@ -17,7 +18,7 @@ def drafts_for_statement(task: Task, statement: LeanStatement) -> Iterator[Draft
 
     yield proof("decide +kernel", 10)
     if statement.is_negated:
-        yield from (proof(f"first | omega | grind | (simp <;> {closing})") for closing in ["omega"])
+        yield proof("first | omega | grind | (simp <;> omega)")
         yield from map(proof, _counterexamples(statement.text))
         return
     yield proof(f"{_NAME_ALL}; skip")  # fails, and so shows the goal
@@ -69,21 +70,5 @@ def _counterexamples(statement: str) -> Iterator[str]:
     """For the negation of a for-all: small values of its first few variables."""
     if statement.lstrip().startswith(("∀", "forall")):
         refuted = "first | decide +kernel | (simp <;> omega) | grind"
-        for values in (
-            "0",
-            "1",
-            "2",
-            "3",
-            "0 0",
-            "1 0",
-            "0 1",
-            "1 1",
-            "2 3",
-            "0 0 0",
-            "1 2 3",
-            "(-1)",
-            "[]",
-            "[0]",
-            "[0, 1]",
-        ):
+        for values in _SMALL_VALUES.split("; "):
             yield f"intro claim; refine absurd (claim {values}) ?_; {refuted}"

@@ -1,0 +1,135 @@
+"""The Lean library, and what Python takes for granted about it."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import proofmint
+from proofmint.claims import facts
+from proofmint.claims.binding import all_below, function, iterate
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.rule import Input
+from proofmint.claims.terms import BOOL, NUMBER, ListSort, Mode, Op, choose, item, make, variable
+from proofmint.claims.types import PURE_NUMBER, Domain
+from proofmint.prover import library, names, toolchain
+from proofmint.prover.notation import ATOM, mode_name
+from proofmint.prover.statement import Rendered
+from proofmint.z3_checks.process import executable
+
+ROOT = Path(__file__).resolve().parents[2]
+a, b, n, i, j = map(variable, "abnij")
+p, xs = variable("p", BOOL), variable("xs", ListSort(NUMBER))
+weight, keep = function(lambda at: item(xs, at)), function(lambda at: item(xs, at) > a)
+total = iterate(n, a, lambda so_far, at: so_far * b + item(xs, at))
+flag = iterate(n, p, lambda so_far, at: so_far & (item(xs, at) > b))
+every, share = all_below(n, lambda at: item(xs, at) > a), make(Op.SHARE, n, weight, a, b, i)
+
+FACTS = [
+    *(facts.rounding(mode, a) for mode in Mode),
+    *(facts.rounding_keeps_order(mode, a, b) for mode in Mode),
+    *(facts.congruence(shape, a, b) for shape in (weight, keep)),
+    *(facts.extreme(make(op, a, b)) for op in (Op.MIN, Op.MAX)),
+    *(fact(loop) for loop in (total, flag) for fact in (facts.loop_start, lambda loop: facts.loop_step(loop, i))),
+    *(fact(a) for fact in (facts.month_of, facts.month_starts_on_a_day, facts.month_start_exactly)),
+    *(fact(a, n) for fact in (facts.quotient, facts.quotient_sign, facts.root, facts.months_apart, facts.leap_days)),
+    *(fact(a, n) for fact in (facts.power_sign, facts.power_zero, facts.power_negative, facts.power_size)),
+    *(fact(a, i, n) for fact in (facts.power_step, facts.power_order_in_base, facts.power_order_in_exponent)),
+    facts.power_bernoulli(a, n),
+    facts.power_of_sum(a, i, n),
+    facts.months_on_average(a),
+    facts.branch(choose(p, a, b)),
+    facts.rational_root(a, (b, i, j)),
+    facts.all_at(every, i),
+    facts.all_or_failing(every),
+    facts.count_bounds(n, keep),
+    facts.kept_place(make(Op.NTH_PLACE, n, keep, i)),
+    facts.loop_over_kept(n, keep, a, total.args[2]),
+    facts.all_of_kept(n, keep, function(lambda at: item(xs, at) < b)),
+    facts.shares_add_up(n, weight, a, b),
+    facts.share_near_quota(share),
+    facts.shares_follow_weights(share, j),
+    facts.shares_mirror(share, j),
+]
+
+
+@pytest.mark.parametrize("fact", FACTS, ids=lambda fact: fact.source)
+def test_each_fact_that_z3_is_given_is_a_theorem_in_lean(prove, fact):
+    variables = tuple(Input(var, Domain(PURE_NUMBER)) for var in (a, b, n, i, j, p, xs))
+    rendered = Rendered(Obligation("fact", variables, (), fact.statement))
+
+    def written(argument):
+        if isinstance(argument, tuple):
+            return f"[{', '.join(map(written, argument))}]"
+        return (
+            mode_name(argument)
+            if argument in Mode.__members__.values()
+            else rendered.notation.write(argument, rendered.scope, ATOM)
+        )
+
+    proof = f"fun a b n i j p xs => {fact.source} {' '.join(map(written, fact.arguments))}"
+    answer = prove(rendered.statement, proof)
+    assert hasattr(answer, "axioms"), answer
+
+
+def test_no_fact_is_left_out_of_that():
+    stated = set(re.findall(r"^theorem (\w+)", (ROOT / "lean/Proofmint/Facts.lean").read_text(), re.MULTILINE))
+    assert stated - {fact.source.removeprefix("Fact.") for fact in FACTS} == {
+        "by_induction",
+        "by_refuting",
+        "same_truth",
+    }
+    makers = re.findall(r"^def ([a-z]\w*)\(.*\) -> Fact:", Path(facts.__file__).read_text(), re.MULTILINE)
+    assert [name for name in makers if not re.search(rf"facts\.{name}\b", Path(__file__).read_text())] == []
+
+
+def _plain_lean(path):
+    tools = toolchain.ensure()
+    environment = os.environ | {"LEAN_PATH": str(library.ensure(tools))}
+    done = subprocess.run([tools.lean, path], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_each_indexed_theorem_exists_and_needs_only_the_three_axioms(tmp_path):
+    rows = [line.split("|")[1] for line in (ROOT / "docs/theorems.md").read_text().splitlines() if line[:3] == "| `"]
+    theorems = re.findall(r"`([\w.]+)`", " ".join(rows))
+    (path := tmp_path / "Axioms.lean").write_text(
+        "import Proofmint\n" + "".join(f"#print axioms Proofmint.{name}\n" for name in theorems)
+    )
+    used = re.findall(r"[\w.]+", " ".join(re.findall(r"axioms: \[(.*?)\]", _plain_lean(path), re.DOTALL)))
+    assert len(theorems) > 50
+    assert set(used) == {"propext", "Classical.choice", "Quot.sound"}
+
+
+def test_every_word_that_lean_reserves_is_escaped(tmp_path):
+    (path := tmp_path / "Tokens.lean").write_text(
+        "import Proofmint\nimport Lean\nopen Lean Proofmint\n"
+        "#eval show CoreM Unit from do for word in (Parser.getTokenTable (← getEnv)).values do IO.println word\n"
+    )
+    reserved = [word for word in _plain_lean(path).split() if re.fullmatch(r"[A-Za-z_]\w*", word, re.ASCII)]
+    assert "theorem" in reserved
+    assert [word for word in reserved if names.identifier(word) == word] == []
+
+
+def test_emitted_files_show_the_rule_and_pass_plain_lean_and_z3(tmp_path):
+    assert proofmint.verify(ROOT / "examples/income_tax.yaml", require="lean", emit=tmp_path, cache=False)
+    for claim in ("a_raise_never_lowers_tax", "mint_tax"):
+        assert "def taxable (wages : Rat)" in (tmp_path / f"{claim}.lean").read_text()
+        assert _plain_lean(tmp_path / f"{claim}.lean") == ""
+        assert subprocess.check_output([executable(), tmp_path / f"{claim}.smt2"], text=True).split() == ["unsat"]
+
+
+def test_lake_builds_the_root_with_no_sorry(tmp_path):
+    shutil.copytree(ROOT / "lean", tmp_path / "lean")
+    for name in ("lakefile.lean", "lake-manifest.json", "lean-toolchain"):
+        shutil.copy(ROOT / name, tmp_path)
+    tools = toolchain.ensure().lean.parent
+    environment = os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run([tools / "lake", "build"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "sorry" not in done.stdout, done.stdout + done.stderr
+    built = {path.stem for path in (tmp_path / ".lake/build").rglob("*.olean")}
+    assert built == {path.stem for path in (ROOT / "lean").rglob("*.lean")}
