@@ -14,7 +14,7 @@ from proofmint.claims.feedback import Feedback
 from proofmint.claims.rule import Level
 from proofmint.pipeline.loop import Checker, settle
 from proofmint.pipeline.memory import Remembered
-from proofmint.pipeline.settings import setting
+from proofmint.pipeline.settings import setting, switch
 from proofmint.proposer.builtin import Author, BuiltIn
 from proofmint.proposer.models.config import BUILT_IN, ModelConfig
 from proofmint.prover import sandbox
@@ -24,6 +24,7 @@ from proofmint.z3_checks.checker import Z3Checker
 from proofmint.z3_checks.process import MEMORY_MEGABYTES, Z3, executable
 
 if TYPE_CHECKING:
+    from proofmint.pipeline.dojo.proposer import DojoProposer
     from proofmint.proposer.models.model import Model
 
 DEFAULT_TIMEOUT = 60.0
@@ -39,6 +40,7 @@ class Options:
     verbose: bool = False
     proposer: str | None = None  # None leaves it to the settings, and "built-in" means no model
     narrate: bool = False
+    dojo: bool = False  # or the setting of that name
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout <= 10**7:
@@ -61,6 +63,8 @@ class Checkers:
     def __exit__(self, *_: object) -> None:
         for checker in (self.z3, self.confined_z3, self._lean):
             checker.close()
+        if dojo := self.__dict__.get("dojo"):
+            dojo.close()
 
     @cached_property
     def model_config(self) -> ModelConfig:
@@ -76,11 +80,21 @@ class Checkers:
 
         return model_named(name, self.model_config)
 
+    @cached_property
+    def dojo(self) -> "DojoProposer | None":
+        """The search by single tactics, if it is switched on. Raises InvalidInput."""
+        if not (self.options.dojo or switch("dojo")):
+            return None
+        from proofmint.pipeline.dojo.proposer import DojoProposer
+
+        return DojoProposer(self.model, self.model_config, allow_unsandboxed=self.options.allow_unsandboxed)
+
     def beside(self, options: Options) -> "Checkers":
         """Other options, and no model, over the same processes. Those stay this one's to close."""
         other = Checkers(options, self.show_progress)
         other.z3, other.confined_z3, other._lean = self.z3, self.confined_z3, self._lean
         other.proposers = [Author(), BuiltIn(self.z3)]
+        other.dojo = None
         return other
 
     def warm_lean(self) -> None:
@@ -96,6 +110,8 @@ class Checkers:
             started = time.monotonic()
             try:
                 self._lean.wait_ready()
+                if self.dojo:
+                    self.dojo.prepare()
                 return self._lean
             except CheckerUnavailable as fault:
                 self._lean_fault = fault
@@ -111,10 +127,11 @@ class Checkers:
         checker: Checker = Z3Checker(self.z3) if task.checker is Level.Z3 else LeanChecker(self.lean)
         # A cached Lean proof is text from outside this run, which needs the sandbox.
         remembers = self.options.use_cache and (task.checker is Level.Z3 or self.is_lean_sandboxed)
+        proposers = [*self.proposers, self.dojo] if task.checker is Level.LEAN and self.dojo else self.proposers
         answer = settle(
             task,
             checker,
-            [self._memory, *self.proposers] if remembers else self.proposers,
+            [self._memory, *proposers] if remembers else proposers,
             deadline,
             lambda _: self.show_progress(f"{doing}: {task.checker}, round {len(task.rounds) + 1}"),
         )

@@ -181,7 +181,7 @@ def _compute(verifier: Program, statement: Statement, deadline: Deadline) -> Acc
     reply = verifier.ask({"task": "compute", "statement": asdict(statement)}, deadline)
     if reply["status"] == "rejected":
         return Feedback(kind="failed", message="The statement does not compute to true in the kernel", line=1, column=1)
-    return _verdict(reply)
+    return verdict_of(reply)
 
 
 def _prove(programs: _Programs, statement: Statement, proof: str, deadline: Deadline) -> Accepted | Feedback:
@@ -198,10 +198,10 @@ def _prove(programs: _Programs, statement: Statement, proof: str, deadline: Dead
     term = draft.get("term")
     if not isinstance(term, str):
         return _feedback(draft)
-    return _verdict(programs.verifier.ask({"task": "verify", "statement": asdict(statement), "term": term}, deadline))
+    return verdict_of(programs.verifier.ask({"task": "verify", "statement": asdict(statement), "term": term}, deadline))
 
 
-def _verdict(reply: Reply) -> Accepted | Feedback:
+def verdict_of(reply: Reply) -> Accepted | Feedback:
     """`reply` must be the verifier's."""
     return Accepted(tuple(reply["axioms"])) if reply["status"] == "accepted" else _feedback(reply)
 

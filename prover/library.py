@@ -58,20 +58,20 @@ class _Module:
 def find(toolchain: Toolchain) -> Path | None:
     """The compiled library, if it is up to date and undamaged."""
     folder = _folder(_read_modules(toolchain))
-    return folder if _intact(folder) else None
+    return folder if is_intact(folder) else None
 
 
 def ensure(toolchain: Toolchain) -> Path:
     """The compiled library. Compiles whatever is missing, out of date or damaged."""
     modules = _read_modules(toolchain)
     folder = _folder(modules)
-    if not _intact(folder):
+    if not is_intact(folder):
         with cache.locked(cache.root() / "build"):
-            if not _intact(folder):
+            if not is_intact(folder):
                 with cache.staged(folder) as staging:
                     _build(toolchain, modules, staging)
                     _write_launchers(toolchain, staging, folder)
-                    _write_manifest(staging)
+                    write_manifest(staging)
                 _remove_unused()
     with suppress(OSError):  # a read-only cache is fine once it is complete
         os.utime(folder)
@@ -84,7 +84,7 @@ def launch_arguments(folder: Path, role: Role) -> list[str]:
     return [*snapshot, str(folder / f"{role}.lean")]
 
 
-def _digest(*parts: str | bytes) -> str:
+def digest_parts(*parts: str | bytes) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
@@ -101,7 +101,7 @@ def _read_modules(toolchain: Toolchain) -> dict[str, _Module]:
             imports = tuple(
                 each for each in _IMPORT.findall(source.decode()) if each.startswith(("Proofmint", "Checker"))
             )
-            key = _digest(toolchain.identity, *_OPTIONS, name, source, *(read(each).key for each in imports))
+            key = digest_parts(toolchain.identity, *_OPTIONS, name, source, *(read(each).key for each in imports))
             modules[name] = _Module(name, source, imports, key)
         return modules[name]
 
@@ -111,7 +111,7 @@ def _read_modules(toolchain: Toolchain) -> dict[str, _Module]:
 
 
 def _folder(modules: dict[str, _Module]) -> Path:
-    key = _digest(str(cache.root()), _HEADER, *(modules[root].key for root in ROOTS))  # a snapshot cannot be moved
+    key = digest_parts(str(cache.root()), _HEADER, *(modules[root].key for root in ROOTS))  # a snapshot cannot be moved
     return cache.root() / "build" / "libraries" / key
 
 
@@ -128,11 +128,11 @@ def _checksum(path: Path) -> int:
     return checksum
 
 
-def _write_manifest(folder: Path) -> None:
+def write_manifest(folder: Path) -> None:
     (folder / _MANIFEST).write_text(json.dumps(_contents(folder)))
 
 
-def _intact(folder: Path) -> bool:
+def is_intact(folder: Path) -> bool:
     """Lean maps a compiled file into memory without checking it, so we check it for damage."""
     try:
         return bool(json.loads((folder / _MANIFEST).read_bytes()) == _contents(folder))
@@ -141,7 +141,7 @@ def _intact(folder: Path) -> bool:
 
 
 def _build(toolchain: Toolchain, modules: dict[str, _Module], library: Path) -> None:
-    missing = {name: module for name, module in modules.items() if not _intact(module.entry)}
+    missing = {name: module for name, module in modules.items() if not is_intact(module.entry)}
     for name in modules.keys() - missing.keys():
         _link(modules[name], library)
     if not missing:
@@ -172,9 +172,9 @@ def _compile(toolchain: Toolchain, module: _Module, library: Path) -> None:
         source = module.path.with_suffix(".lean")
         (staging / source).parent.mkdir(parents=True, exist_ok=True)
         (staging / source).write_bytes(module.source)
-        _run_lean(toolchain, ["-o", str(source.with_suffix(".olean")), str(source)], staging, library)
+        run_lean(toolchain, ["-o", str(source.with_suffix(".olean")), str(source)], staging, library)
         (staging / source).unlink()
-        _write_manifest(staging)
+        write_manifest(staging)
 
 
 def _write_launchers(toolchain: Toolchain, staging: Path, folder: Path) -> None:
@@ -185,7 +185,7 @@ def _write_launchers(toolchain: Toolchain, staging: Path, folder: Path) -> None:
     if toolchain.pinned:
         (staging / "imports.lean").write_text(_HEADER)
         with cache.progress("Preparing Lean's quick start", 1) as advance:
-            _run_lean(toolchain, [f"--incr-header-save={_SNAPSHOT}", "imports.lean"], staging, staging)
+            run_lean(toolchain, [f"--incr-header-save={_SNAPSHOT}", "imports.lean"], staging, staging)
             advance(1)
         index = staging / f"{_SNAPSHOT}.deps"
         modules = json.loads(index.read_bytes())
@@ -196,7 +196,7 @@ def _write_launchers(toolchain: Toolchain, staging: Path, folder: Path) -> None:
         index.write_text(json.dumps(modules, ensure_ascii=False), encoding="utf-8")
 
 
-def _run_lean(toolchain: Toolchain, arguments: list[str], directory: Path, library: Path) -> None:
+def run_lean(toolchain: Toolchain, arguments: list[str], directory: Path, library: Path) -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("LEAN_")}
     try:
         result = subprocess.run(

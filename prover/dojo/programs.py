@@ -89,10 +89,10 @@ def _ensure(sources: Mapping[str, str], allow_unsandboxed: bool) -> Programs:
             "Provide a working bubblewrap or, if you trust them, pass --allow-unsandboxed."
         )
     ours = library.ensure(tools)
-    folder = cache.root() / "build" / "dojo" / library._digest(str(ours), *sources, *sources.values())
-    if not library._intact(folder):
+    folder = cache.root() / "build" / "dojo" / library.digest_parts(str(ours), *sources, *sources.values())
+    if not library.is_intact(folder):
         with cache.locked(folder.parent.parent):
-            if not library._intact(folder):
+            if not library.is_intact(folder):
                 with cache.staged(folder) as staging:
                     shutil.copytree(ours / "Checker", staging / "Checker")
                     _compile(tools, sources, staging)
@@ -107,6 +107,6 @@ def _compile(tools: Toolchain, sources: Mapping[str, str], staging: Path) -> Non
         for name, source in sources.items():
             (staging / name).write_text(source, encoding="utf-8")
             if not name.startswith("Run"):
-                library._run_lean(tools, ["-o", str(Path(name).with_suffix(".olean")), name], staging, staging)
+                library.run_lean(tools, ["-o", str(Path(name).with_suffix(".olean")), name], staging, staging)
             advance(1)
-    library._write_manifest(staging)
+    library.write_manifest(staging)

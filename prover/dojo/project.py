@@ -17,7 +17,7 @@ from proofmint.prover.dojo import limits, programs, workspace
 from proofmint.prover.dojo.programs import Programs
 from proofmint.prover.dojo.source import Source
 from proofmint.prover.dojo.workspace import Workspace, mistake
-from proofmint.prover.lean import Accepted, _verdict
+from proofmint.prover.lean import Accepted, verdict_of
 from proofmint.prover.worker import Reply, Worker, WorkerDied
 
 _NEGATION = "proofmint_negation"
@@ -86,7 +86,7 @@ class Verifier:
             return Feedback(kind="failed", message=reading["fault"][: limits.SHOWN_CHARACTERS])
         if (self._worker is None or not self._worker.alive) and (fault := self.fault_in_statement(deadline)):
             return fault
-        return _verdict(self._ask({"proof": reading["proof"], "negated": negated}, deadline))
+        return verdict_of(self._ask({"proof": reading["proof"], "negated": negated}, deadline))
 
     def _ask(self, request: Reply, deadline: Deadline) -> Reply:
         assert self._worker is not None

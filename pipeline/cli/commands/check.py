@@ -38,6 +38,7 @@ def command(
     no_cache: NoCache = False,
     jobs: Jobs = None,
     proposer: ProposerName = None,
+    dojo: Annotated[bool, typer.Option("--dojo", help="Also search tactic by tactic, with lean-dojo.")] = False,
     narrate: Annotated[bool, typer.Option("--narrate", help="Have the model explain the result in prose.")] = False,
     allow_unsandboxed: Annotated[
         bool, typer.Option("--allow-unsandboxed", help="Run the file's own Lean text even with no sandbox.")
@@ -53,6 +54,7 @@ def command(
         verbose=verbose,
         proposer=proposer,
         narrate=narrate,
+        dojo=dojo,
     )
     outputs = Outputs(emit=emit, cert=cert, key=key, ledger=chosen_ledger(ledger), html=html)
     is_one_file = len(paths) == 1 and not Path(paths[0]).is_dir()
