@@ -7,7 +7,7 @@ from pathlib import Path
 
 from proofmint.claims.arithmetic import Failure
 from proofmint.claims.deadline import Deadline
-from proofmint.claims.drafts import Proved
+from proofmint.claims.drafts import Found, Proved
 from proofmint.claims.errors import LimitReached, OutOfTime
 from proofmint.claims.obligations import LeanStatement, Obligation
 from proofmint.claims.rule import Level
@@ -22,6 +22,8 @@ def emit(attempts: Iterable[Attempt], folder: Path) -> None:
     evidence: dict[Obligation | LeanStatement, dict[Level, str]] = {}
     for attempt in attempts:
         for task, answer in attempt.tasks:
+            if isinstance(answer, Found) and task.obligation.name != attempt.name:
+                continue  # a side question, such as whether any legal case exists, to which the answer was yes
             found = evidence.setdefault(task.obligation, {})
             if isinstance(answer, Proved):
                 found[answer.checker] = answer.evidence
