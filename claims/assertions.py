@@ -1,6 +1,6 @@
 """Reads what a file says about its rule: the given case, examples, values to mint and claims."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from proofmint.claims.arithmetic import Failure
@@ -9,7 +9,7 @@ from proofmint.claims.definitions import Names
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_mapping, as_scalar, one_of, one_or_many
 from proofmint.claims.evaluator import MissingInput, Value
 from proofmint.claims.expressions import Context
-from proofmint.claims.forms import FormChecker
+from proofmint.claims.forms import UNDRAFTED, FormChecker
 from proofmint.claims.notes import Note, Role, noted
 from proofmint.claims.rule import (
     Always,
@@ -37,18 +37,20 @@ CLAIM_FORMS = {
     "possible": ("for", "lemmas", "invariant"),
     "lean": ("proof",),
     "smtlib": ("expect",),
+    "says": (),
 }
+DRAFTED_FORMS = ("holds", "always", "possible")
 COMMON_CLAIM_KEYS = ("require", "advisory", "source")
 
 
 class AssertionReader:
     def __init__(self, names: Names, definitions: dict[str, Named], read_beside: Callable[[Scalar], Source]) -> None:
         self.names, self.mistakes, self.definitions, self.read_beside = names, names.mistakes, definitions, read_beside
-        self.forms = FormChecker(names.expressions, names.values)
+        self.forms = FormChecker(names.expressions, names.values, names.wordings)
         self._unreadable: dict[Case, set[str]] = {}
 
-    def read(self, top: Mapping, rule: Rule) -> tuple[Case, tuple[Named, ...], tuple[Claim, ...]]:
-        given = self._case(top, self.names.values.read_fact)
+    def read(self, top: Mapping, rule: Rule, *, for_rows: bool) -> tuple[Case, tuple[Named, ...], tuple[Claim, ...]]:
+        given = Case({}) if for_rows else self._case(top, self.names.values.read_fact)
         mint = self._mint(top)
         claims = self._examples(top, rule)
         taken = {claim.name for claim in claims} | {f"mint_{named.name}" for named in mint}
@@ -57,9 +59,11 @@ class AssertionReader:
             with self.mistakes.at(node.place):
                 if key.text in taken:
                     raise Mistake("schema", f"the report uses the name `{key.text}` itself; choose another", key.place)
-                claims.append(claim := self._claim(key, node, given))
+                if claim := self._claim(key, node, given):
+                    claims.append(claim)
                 asked += [(claim.condition.term, claim.place)] if isinstance(claim, Holds) else []
-        self._try_case(given, top.entries["given"][0].place if "given" in top else None, rule, asked)
+        if not for_rows:
+            self._try_case(given, top.entries["given"][0].place if "given" in top else None, rule, asked)
         return given, mint, tuple(claims)
 
     def condition(self, node: Node, context: Context) -> Condition:
@@ -95,6 +99,8 @@ class AssertionReader:
         assumed = [(assumption.term, assumption.place, assumption) for assumption in rule.assumptions]
         for term, its_place, assumption in (assumed if asked or case.facts else []) + [(t, p, None) for t, p in asked]:
             if self.mistakes and UNKNOWN.term in reachable([term]):
+                continue
+            if self.names.wordings.found and is_undrafted([term]):
                 continue
             with self.mistakes.at(its_place):
                 try:
@@ -153,7 +159,8 @@ class AssertionReader:
                 return Condition(noted(same, Note(Role.COMPARISON, written, Plain.BOOL, key.place)), written, key.place)
         return Condition(UNKNOWN.term, "", node.place)
 
-    def _claim(self, key: Scalar, node: Node, given: Case) -> Claim:
+    def _claim(self, key: Scalar, node: Node, given: Case) -> Claim | None:
+        """None for words that have no draft."""
         if isinstance(node, Sequence):
             raise Mistake("schema", "a claim is one condition; join several with `and`, or give each a name")
         if isinstance(node, Scalar):
@@ -171,6 +178,10 @@ class AssertionReader:
             "require": self.level(node),
             "advisory": advisory,
         }
+        if form == "says":
+            if (draft := self.names.wordings.draft_for("claim", key.text, node, advisory=advisory)) is None:
+                return None
+            node, form = _drafted_claim(draft)
         proof = as_scalar(node["proof"], "a Lean proof").text if "proof" in node else None
         match form:
             case "holds":
@@ -196,3 +207,17 @@ class AssertionReader:
             hints=Hints(lemmas, invariants, proof),
             **common,
         )
+
+
+def is_undrafted(terms: Iterable[Term]) -> bool:
+    """Whether they reach words that have no draft."""
+    return any(term.data is UNDRAFTED for term in reachable(terms))
+
+
+def _drafted_claim(draft: Node) -> tuple[Mapping, str]:
+    """A draft gives the statement alone: it cannot make itself advisory, name a file or bring Lean text."""
+    for form in DRAFTED_FORMS:
+        if isinstance(draft, Mapping) and draft.entries.keys() - ({"for"} & {*CLAIM_FORMS[form]}) == {form}:
+            return draft, form
+    message = "a drafted claim is `holds: …`, or `always: …` or `possible: …` with an optional `for`, and nothing else"
+    raise Mistake("schema", message, draft.place)

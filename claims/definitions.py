@@ -18,6 +18,7 @@ from proofmint.claims.terms import Term, variable
 from proofmint.claims.typed import Typed, Unchecked, after, is_unknown
 from proofmint.claims.types import Choice, Plain, Type, sort_of
 from proofmint.claims.values import ValueReader
+from proofmint.claims.wordings import Wordings
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class _Written:
 
 
 class Names:
-    def __init__(self, values: ValueReader) -> None:
-        self.values, self.mistakes = values, values.mistakes
+    def __init__(self, values: ValueReader, wordings: Wordings) -> None:
+        self.values, self.wordings, self.mistakes = values, wordings, values.mistakes
         self.expressions = ExpressionChecker(self, values.units, values.mistakes)
         self.declared: list[Input] = []
         self.inputs: dict[str, Typed] = {}
@@ -124,7 +125,7 @@ class Names:
         local = {word: Typed(fresh(word, sort_of(k)), k) for word, k in zip(written.parameters, kinds, strict=True)}
         self._in_progress[name] = None
         try:
-            result = FormChecker(self.expressions, self.values, name).check(written.body, Context(local))
+            result = FormChecker(self.expressions, self.values, self.wordings, name).check(written.body, Context(local))
         finally:
             del self._in_progress[name]
         kind = replace(result.type, is_literal=False) if isinstance(result.type, Choice) else result.type

@@ -1,4 +1,4 @@
-"""The mappings that a definition may be: tables, brackets and folds."""
+"""The mappings that a definition may be: tables, brackets, folds and words."""
 
 import re
 from dataclasses import replace
@@ -30,6 +30,7 @@ from proofmint.claims.typed import (
 )
 from proofmint.claims.types import ANY_ZERO, Choice, Domain, ListOf, Plain, Quantity, Record, Type, sort_of
 from proofmint.claims.values import ValueReader, as_term
+from proofmint.claims.wordings import DraftSource, Wordings
 
 FORMS = {
     "value": (),
@@ -38,13 +39,16 @@ FORMS = {
     "steps": ("table", "until"),
     "brackets": ("table",),
     "fold": ("start", "next", "keep", "invariant"),
+    "says": (),
 }
+UNDRAFTED = Table((), when_none="its words have no draft", is_written=False)
 
 
 class FormChecker:
     """Checks the body of the definition called `name`, or a claim's expression if that is empty."""
 
-    def __init__(self, expressions: ExpressionChecker, values: ValueReader, name: str = "") -> None:
+    def __init__(self, expressions: ExpressionChecker, values: ValueReader, wordings: Wordings, name: str = "") -> None:
+        self.wordings = wordings
         self.expressions, self.values, self.mistakes, self.name = expressions, values, values.mistakes, name
 
     def check(self, node: Node, context: Context) -> Typed:
@@ -82,12 +86,26 @@ class FormChecker:
         if declared is not None:
             result = _as_declared(result, declared, node.place)
         if "source" in node:
-            citation = Note(Role.CITED, as_scalar(node["source"], "a citation").text, result.type, node.place)
+            citation = Note(Role.CITED, _citation(node), result.type, node.place)
             return Typed(noted(result.term, citation), result.type)
         return result
 
     def _value(self, node: Mapping, context: Context) -> Typed:
         return self.check(node["value"], context)
+
+    def _says(self, node: Mapping, context: Context) -> Typed:
+        if not self.name:
+            raise Mistake("schema", "`says` is a whole claim, or stands in a definition")
+        draft = self.wordings.draft_for("definition", self.name, node)
+        if "type" not in node:
+            raise Mistake("schema", "words need the `type` of their result, such as `type: USD`, beside `says`")
+        declared = DomainReader(self.values, for_inputs=False).read(node["type"]).type
+        term = make(Op.TABLE, data=UNDRAFTED, sort=sort_of(declared))
+        if draft is not None:
+            with self.mistakes.at(draft.place):
+                term = convert(self.check(draft, context), declared)
+        words = " ".join(as_scalar(node["says"], "words").text.split())
+        return Typed(noted(term, Note(Role.CITED, words, declared, node.place)), declared)
 
     def _results(self, nodes: list[Node], context: Context) -> tuple[list[Term], Type]:
         """The values of a table in one type. A row that does not fit is reported on its own line."""
@@ -117,7 +135,7 @@ class FormChecker:
                 conditions += [] if test is None else [self.condition(test, context)]
                 results.append(row["else" if test is None else "then"])
                 label = "else" if test is None else test.text if isinstance(test, Scalar) else "when …"
-                cited = f" ({as_scalar(row['source'], 'a citation').text})" if "source" in row else ""
+                cited = f" ({_citation(row)})" if "source" in row else ""
                 rows.append(Row(" ".join(label.split()) + cited, row.place))
         values, kind = self._results(results, context)
         if len(rows) < len(written.items):
@@ -246,6 +264,12 @@ class FormChecker:
             values = make(Op.SCAN, items.term, convert(start, kind), *bodies, sort=ListSort(sort_of(kind)))
             return Typed(values, ListOf(kind))
         return Typed(make(Op.FOLD, items.term, convert(start, kind), *bodies, sort=sort_of(kind)), kind)
+
+
+def _citation(node: Mapping) -> str:
+    if isinstance(node.place.source, DraftSource):
+        raise Mistake("schema", "a draft cannot cite a `source`", node["source"].place)
+    return as_scalar(node["source"], "a citation").text
 
 
 def _without_zeros(kind: Type) -> Type:

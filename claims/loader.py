@@ -1,26 +1,29 @@
 """Reads a claim file and the files that it uses. All file access goes through `Files`."""
 
-import hashlib
-import json
+from collections import abc
+from pathlib import PurePath
 from typing import Protocol
 
 from pydantic import JsonValue
 
-from proofmint.claims import limits
+from proofmint.claims import limits, lock
 from proofmint.claims.assertions import AssertionReader
-from proofmint.claims.declarations import checked_name
 from proofmint.claims.definitions import Names
-from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_scalar, one_or_many, read_document
+from proofmint.claims.digests import RULE_KEYS, rule_content
+from proofmint.claims.digests import digest_of as digest_of
+from proofmint.claims.document import Mapping, Node, Scalar, as_scalar, one_or_many, read_document
 from proofmint.claims.expressions import Context
 from proofmint.claims.foundations import NotedUnits, foundations
 from proofmint.claims.handles import LookUp, no_ledger
+from proofmint.claims.lock import Approval, Says
 from proofmint.claims.rule import ClaimFile, Rule
+from proofmint.claims.scope import declare
 from proofmint.claims.source import Mistake, Mistakes, Place, Source, decode, quoted
 from proofmint.claims.values import ValueReader
+from proofmint.claims.wordings import Approvals, NotApproved, Wordings
 
 FORMAT = 1
 NOTHING_TO_CHECK = "there is nothing to check; add `claims` that are not advisory, `examples` or `mint`"
-RULE_KEYS = ("units", "inputs", "assume", "define")
 KEYS = ("format", "title", "source", "use", *RULE_KEYS, "given", "examples", "mint", "claims", "require")
 
 
@@ -35,13 +38,31 @@ class Files(Protocol):
         """Raises OSError. It need not read far past `limits.FILE_BYTES`."""
 
 
-def load(name: str, files: Files, *, rule_only: bool = False, look_up: LookUp = no_ledger) -> ClaimFile:
-    """Raises InvalidInput with every mistake. With `rule_only`, facts and claims are not read."""
+def load(
+    name: str, files: Files, *, rule_only: bool = False, for_rows: bool = False, look_up: LookUp = no_ledger
+) -> ClaimFile:
+    """Raises InvalidInput with every mistake, or NotApproved.
+
+    With `rule_only`, facts and claims are not read. With `for_rows`, `given` is not, and a bare rule is enough.
+    """
+    loaded = _load(_Loader(files, look_up, {}), name, rule_only, for_rows)
+    if loaded.unapproved:
+        raise NotApproved(loaded.unapproved)
+    return loaded
+
+
+def load_on_trial(
+    name: str, files: Files, drafts: abc.Mapping[Says, str], look_up: LookUp = no_ledger, *, for_rows: bool = False
+) -> ClaimFile:
+    """With `drafts` for the words that no lock covers. With none, a definition fails and a claim is left out."""
+    return _load(_Loader(files, look_up, drafts), name, rule_only=False, for_rows=for_rows)
+
+
+def _load(loader: "_Loader", name: str, rule_only: bool, for_rows: bool) -> ClaimFile:
     limits.allow_deep_rules()
-    loader = _Loader(files, look_up)
     with loader.mistakes.at(Place(Source(name, ""))):
         try:
-            loaded = loader.load(name, rule_only)
+            loaded = loader.load(name, rule_only, for_rows)
         except RecursionError:
             raise Mistake("limit", "the rule nests too deeply; split its longest expressions") from None
     loader.mistakes.raise_if_any()
@@ -49,31 +70,37 @@ def load(name: str, files: Files, *, rule_only: bool = False, look_up: LookUp = 
 
 
 class _Loader:
-    def __init__(self, files: Files, look_up: LookUp) -> None:
+    def __init__(self, files: Files, look_up: LookUp, on_trial: abc.Mapping[Says, str]) -> None:
         self.files, self.look_up, self.mistakes = files, look_up, Mistakes()
         self.documents: list[Mapping] = []  # each after those that it uses
-        self.seen: set[str] = set()
+        self.seen: dict[str, list[str]] = {}  # by identity, each with those that it uses
+        self.wordings = Wordings(self.mistakes, self.read_locks, on_trial)
         self.is_complete = True
 
-    def load(self, name: str, rule_only: bool) -> ClaimFile:
+    def load(self, name: str, rule_only: bool, for_rows: bool) -> ClaimFile:
         top = self.take_in(name)
         if not self.is_complete:  # every name from the missing file would be reported too
             self.mistakes.raise_if_any()
-        names = Names(ValueReader(units := NotedUnits(), self.mistakes, self.look_up))
-        self.declare(names)
+        names = Names(ValueReader(units := NotedUnits(), self.mistakes, self.look_up), self.wordings)
+        declare(names, self.documents)
         reader = AssertionReader(names, names.check_all(), self.read_beside)
         assumed = [node for document in self.documents for node in one_or_many(document.get("assume"))]
         rule = Rule(tuple(names.declared), tuple(reader.condition(n, Context()) for n in assumed), reader.definitions)
         digest = self.digest(foundations(units, top, self.read_beside))
         asked = Mapping(top.place) if rule_only else top
-        given, mint, claims = reader.read(asked, rule)
-        counted = [claim for claim in claims if not claim.advisory]
-        if not (rule_only or mint or counted or self.mistakes):
+        given, mint, claims = reader.read(asked, rule, for_rows=for_rows)
+        wordings = tuple(self.wordings.found.values())
+        in_words = [wording for wording in wordings if wording.says.kind == "claim" and not wording.advisory]
+        counted = [*in_words, *(claim for claim in claims if not claim.advisory)]
+        if not (rule_only or for_rows or mint or counted or self.mistakes):
             self.mistakes.add("schema", NOTHING_TO_CHECK, top.place)
         title, citation, level = self.free_text(top, "title"), self.free_text(top, "source"), reader.level(top)
-        uses = tuple(sorted(self.seen - {self.files.identity(name)}))
+        uses = tuple(sorted(self.seen.keys() - {self.files.identity(name)}))
         sources = tuple(names.values.sources)
-        return ClaimFile(top.place.source, uses, title, citation, level, rule, digest, given, mint, claims, sources)
+        return ClaimFile(
+            top.place.source, uses, title, citation, level, rule, digest, given, mint, claims, sources,
+            wordings, tuple(self.documents),
+        )  # fmt: skip
 
     def source(self, name: str) -> Source:
         try:
@@ -85,7 +112,7 @@ class _Loader:
         return self.source(self.files.locate(path.text, path.place.source.name))
 
     def take_in(self, name: str) -> Mapping:
-        self.seen.add(self.files.identity(name))
+        self.seen[self.files.identity(name)] = []
         document = read_document(self.source(name), self.mistakes)
         if not isinstance(document, Mapping):
             raise Mistake("schema", "a claim file is a mapping, with keys like `inputs` and `claims`", document.place)
@@ -104,6 +131,7 @@ class _Loader:
     def use(self, node: Node) -> None:
         try:
             used = self.files.locate(as_scalar(node, "a path").text, node.place.source.name)
+            self.seen[self.files.identity(node.place.source.name)].append(self.files.identity(used))
             if self.files.identity(used) not in self.seen:
                 if len(self.seen) > limits.USED_FILES:
                     raise Mistake("limit", f"a rule may use at most {limits.USED_FILES} files")
@@ -112,16 +140,38 @@ class _Loader:
             self.is_complete = False
             raise
 
-    def declare(self, names: Names) -> None:
-        for document in self.documents:
-            for node in one_or_many(document.get("units")):
-                with self.mistakes.at(node.place):
-                    names.values.units.declare(checked_name(as_scalar(node, "a unit's name")))
-        for key, add in (("inputs", names.add_input), ("define", names.add_definition)):
-            for document in self.documents:
-                for name, node in document.section(key, "names", self.mistakes).entries.values():
-                    with self.mistakes.at(name.place):
-                        add(name, node)
+    def read_locks(self) -> Approvals:
+        """A file's lock covers it and the files that it uses, where their own locks do not."""
+        by_identity = {self.files.identity(document.place.source.name): document for document in self.documents}
+        holding: dict[str, dict[Says, Approval]] = {}
+        written: dict[Says, Approval] = {}
+        found: dict[Says, Approval] = {}
+        for identity, document in by_identity.items():
+            within = [identity]
+            for one in within:
+                within += [used for used in dict.fromkeys(self.seen[one]) if used not in within]
+            inherited = {
+                says: approval
+                for other in reversed(holding)
+                if other in within
+                for says, approval in holding[other].items()
+                if says.kind == "definition"
+            }
+            approvals = self.read_lock(document.place)
+            written |= {approval.of: approval for approval in approvals}
+            holding[identity] = lock.still_holding(approvals, [by_identity[one] for one in within], inherited)
+            found = inherited | holding[identity]  # the entry file comes last
+        return Approvals(found, written)
+
+    def read_lock(self, beside: Place) -> tuple[Approval, ...]:
+        name = self.files.locate(PurePath(beside.source.name).name + lock.SUFFIX, beside.source.name)
+        with self.mistakes.at(beside):
+            try:
+                return lock.read_lock(decode(name, self.files.read(name)), self.mistakes)
+            except OSError as error:
+                if not isinstance(error, FileNotFoundError):
+                    raise Mistake("io", f"cannot read {name}: {error.strerror or error}") from None
+        return ()
 
     def free_text(self, top: Mapping, key: str) -> str | None:
         node = top.get(key)
@@ -130,22 +180,7 @@ class _Loader:
         return node.text if isinstance(node, Scalar) else None
 
     def digest(self, beneath: JsonValue) -> str:
-        """Of what the rule says, in every file. Comments, layout, file names, facts and claims are no part of it."""
-        said: list[JsonValue] = [
-            [[key, _content(document[key])] for key in RULE_KEYS if key in document] for document in self.documents
-        ]
-        return digest_of(["proofmint rule", FORMAT, [part for part in said if part], beneath])
-
-
-def _content(node: Node) -> JsonValue:
-    if isinstance(node, Scalar):
-        return node.text
-    if isinstance(node, Sequence):
-        return [_content(item) for item in node.items]
-    return {"entries": [[key, _content(value)] for key, (_, value) in node.entries.items()]}
-
-
-def digest_of(content: JsonValue) -> str:
-    """SHA-256 of canonical JSON. With no floats and ASCII keys, this is the form of RFC 8785."""
-    canonical = json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
-    return "sha256:" + hashlib.sha256(canonical.encode()).hexdigest()
+        """Of what the rule says in every file, and of the draft for each definition in words."""
+        said: list[JsonValue] = [content for content in map(rule_content, self.documents) if content]
+        drafted = lock.drafted_content({says: w.draft for says, w in self.wordings.found.items() if w.draft})
+        return digest_of(["proofmint rule", FORMAT, said, beneath, *drafted])

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
+from proofmint.claims import document
 from proofmint.claims.evaluator import Evaluator, Value
 from proofmint.claims.handles import EarlierValue
+from proofmint.claims.lock import Approval, Says
 from proofmint.claims.source import Place, Source
 from proofmint.claims.terms import BOOL, TRUE, Op, Term, make
 from proofmint.claims.types import Domain, Type
+from proofmint.claims.wordings import Wording
 
 
 class Level(StrEnum):
@@ -142,3 +145,19 @@ class ClaimFile:
     mint: tuple[Named, ...]
     claims: tuple[Claim, ...]
     sources: tuple[EarlierValue, ...] = ()  # what `given` names by handle
+    wordings: tuple[Wording, ...] = ()  # each `says`
+    documents: tuple[document.Mapping, ...] = field(default=(), repr=False)  # each after those that it uses
+
+    @property
+    def drafts(self) -> dict[Says, str]:
+        return {wording.says: wording.draft for wording in self.wordings if wording.draft is not None}
+
+    @property
+    def approvals(self) -> tuple[Approval, ...]:
+        """Each names who gave it, and holds its signatures, which are not yet checked."""
+        return tuple(wording.approval for wording in self.wordings if wording.approval)
+
+    @property
+    def unapproved(self) -> tuple[Wording, ...]:
+        """While there is one, the file mints nothing."""
+        return tuple(wording for wording in self.wordings if not (wording.approval or wording.advisory))

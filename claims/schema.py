@@ -65,6 +65,7 @@ _KEYS: dict[str, tuple[Schema, str]] = {
     "start": (_EXPRESSION, "The value before the first item."),
     "next": (_EXPRESSION, "The value after an item. The definition's own name is the value so far."),
     "keep": ({"enum": ["all", "last"]}, "With all, the list of the values after each item."),
+    "says": (_SCALAR, "In words, for a model to draft and a person to approve with `verify review`."),
     "invariant": (_one_or_many(_EXPRESSION), "A hint: what holds after any number of items."),
     "lemmas": (_one_or_many(_EXPRESSION), "Hints: conditions to prove first."),
     "holds": (_EXPRESSION, "True of the given case."),

@@ -94,8 +94,16 @@ class Checkers:
         other = Checkers(options, self.show_progress)
         other.z3, other.confined_z3, other._lean = self.z3, self.confined_z3, self._lean
         other.proposers = [Author(), BuiltIn(self.z3)]
-        other.dojo = None
+        other.model = other.dojo = None
         return other
+
+    def renew_model_budget(self) -> None:
+        """Raises InvalidInput."""
+        if self.model is not None:
+            from proofmint.proposer.models.metered import MeteredModel
+
+            if isinstance(self.model, MeteredModel):
+                self.model.tokens_used = 0
 
     def warm_lean(self) -> None:
         """Let Lean start while Z3 works. A fault shows when Lean is first needed."""
@@ -123,15 +131,20 @@ class Checkers:
     def is_lean_sandboxed(self) -> bool:
         return self._lean.sandboxed
 
-    def settle(self, task: Task, deadline: Deadline, doing: str) -> Proved | Found | Feedback:
+    def settle(
+        self, task: Task, deadline: Deadline, doing: str, by: Proposer | None = None
+    ) -> Proved | Found | Feedback:
+        """With the proposers that need no model, or else with `by`."""
         checker: Checker = Z3Checker(self.z3) if task.checker is Level.Z3 else LeanChecker(self.lean)
         # A cached Lean proof is text from outside this run, which needs the sandbox.
         remembers = self.options.use_cache and (task.checker is Level.Z3 or self.is_lean_sandboxed)
-        proposers = [*self.proposers, self.dojo] if task.checker is Level.LEAN and self.dojo else self.proposers
+        proposers = [by] if by else [self._memory, *self.proposers] if remembers else [*self.proposers]
+        if task.checker is Level.LEAN and self.dojo and (by or self.model is None):
+            proposers.append(self.dojo)  # last, after a model's whole proofs
         answer = settle(
             task,
             checker,
-            [self._memory, *proposers] if remembers else proposers,
+            proposers,
             deadline,
             lambda _: self.show_progress(f"{doing}: {task.checker}, round {len(task.rounds) + 1}"),
         )

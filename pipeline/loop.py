@@ -8,7 +8,7 @@ from proofmint.claims.drafts import Draft, Found, Proposer, Proved, Round, Task
 from proofmint.claims.errors import LimitReached, OutOfTime
 from proofmint.claims.feedback import Feedback
 
-MOST_ROUNDS = 64
+MOST_ROUNDS = 400  # for each proposer
 
 
 class Checker(Protocol):
@@ -26,7 +26,7 @@ def settle(
     last = Feedback(kind="undecided", message="no proposer had a draft")
     try:
         for proposer in proposers:
-            while len(task.rounds) < MOST_ROUNDS:
+            for _ in range(MOST_ROUNDS):
                 deadline.check()
                 on_round(task)
                 draft = proposer.propose(task, deadline)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, InstanceOf, JsonValue
 
 from proofmint.claims.errors import Diagnostic
 from proofmint.claims.feedback import Feedback
+from proofmint.claims.lock import Kind
 from proofmint.pipeline.mint import Verified
 from proofmint.pipeline.status import Status
 
@@ -25,6 +26,7 @@ class RoundReport(BaseModel, frozen=True, defer_build=True):
     proposer: str
     draft: str
     feedback: Feedback | None = None
+    text: str | None = None  # all of a proof that Proofmint did not write
 
 
 class Difference(BaseModel, frozen=True, defer_build=True):
@@ -61,6 +63,38 @@ class Kept(BaseModel, frozen=True, defer_build=True):
     page: str | None = None
 
 
+class CaseReport(BaseModel, frozen=True, defer_build=True):
+    given: dict[str, JsonValue] | None = None
+    shows: str
+
+
+class DraftReport(BaseModel, frozen=True, defer_build=True):
+    """One formal reading of some words. It stands for all the drafts that were proved to mean the same."""
+
+    id: str
+    draft: str
+    drafted_by: str
+    reading: str  # in plain English, made without a model
+    flags: tuple[str, ...] = ()
+    boundary_cases: tuple[CaseReport, ...] = ()
+    unverified_value: str | None = None  # for the given case
+
+
+class WordingReport(BaseModel, frozen=True, defer_build=True):
+    """A `says`: who approved its draft, or else what there is to review."""
+
+    kind: Kind
+    name: str
+    says: str
+    approved_by: str | None = None
+    approved_at: str | None = None
+    approved_draft: str | None = None
+    drafts: tuple[DraftReport, ...] | None = None
+    differences: tuple[CaseReport, ...] | None = None
+    notes: tuple[str, ...] | None = None
+    rounds: tuple[RoundReport, ...] | None = None
+
+
 class Report(BaseModel, frozen=True, defer_build=True):
     format: Literal[1] = 1
     status: Status
@@ -74,6 +108,8 @@ class Report(BaseModel, frozen=True, defer_build=True):
     warnings: tuple[str, ...] = ()
     changes: tuple[str, ...] | None = None
     explanation: tuple[Step, ...] | None = None
+    wordings: tuple[WordingReport, ...] | None = None
+    narration: str | None = None
     versions: dict[str, str] = Field(default_factory=dict)
     kept: Kept | None = None
     uses: tuple[str, ...] = Field(default=(), exclude=True)

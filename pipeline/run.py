@@ -7,16 +7,17 @@ from typing import Any
 
 from proofmint.claims.cases import case_as_json
 from proofmint.claims.drafts import Argument, CertifiedArgument, Draft, Induction, LeanProof, Proved, Round
-from proofmint.claims.errors import CheckerUnavailable, LimitReached, OutOfTime
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached, OutOfTime
 from proofmint.claims.rule import Case, ClaimFile, Level, strictest
 from proofmint.claims.source import quoted
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.judging import Outcome
-from proofmint.pipeline.report import ClaimReport, Report, RoundReport, Step
+from proofmint.pipeline.report import ClaimReport, Report, RoundReport, Step, WordingReport
 from proofmint.pipeline.status import Status, worst
 from proofmint.pipeline.version import VERSION
-from proofmint.proposer.builtin import Author
+from proofmint.proposer.builtin import Author, BuiltIn
+from proofmint.proposer.models.unusable import Unusable
 
 
 class Run:
@@ -32,13 +33,15 @@ class Run:
 
     def judge(self, name: str, level: Level, judge: Callable[[Attempt], Outcome]) -> tuple[Attempt, Outcome]:
         """Whatever goes wrong, this claim is not verified and the others are still checked."""
-        self.attempts.append(attempt := Attempt(self.checkers, name, level))
+        self.attempts.append(attempt := Attempt(self.checkers, name, level, self.file))
         try:
             return attempt, judge(attempt)
         except (OutOfTime, LimitReached) as spent:
             return attempt, Outcome(Status.UNKNOWN, reason=str(spent) or "the time ran out; raise --timeout")
         except CheckerUnavailable as fault:
             return attempt, Outcome(Status.ERROR, reason=str(fault))
+        except InvalidInput as invalid:  # a setting
+            return attempt, Outcome(Status.INVALID, reason=invalid.diagnostics[0].message)
         except Exception as fault:
             return attempt, Outcome(Status.ERROR, reason=internal_fault(fault))
 
@@ -57,7 +60,7 @@ class Run:
         if not is_listed:
             return
         case = case_as_json(outcome.case) if outcome.case else None
-        rounds = [one for task, _ in attempt.tasks for one in task.rounds]
+        rounds = [one for task in dict.fromkeys(task for task, _ in attempt.tasks) for one in task.rounds]
         self.claims.append(
             ClaimReport(
                 name=attempt.name,
@@ -77,7 +80,20 @@ class Run:
 
     @property
     def status(self) -> Status:
-        return worst(self._counted)
+        return worst([*self._counted, *(Status.NEEDS_REVIEW for _ in self.file.unapproved)])
+
+    def wordings(self) -> list[WordingReport]:
+        return [
+            WordingReport(
+                kind=one.kind,
+                name=one.name,
+                says=one.says,
+                approved_by=one.approved_by,
+                approved_at=one.approved_at,
+                approved_draft=one.draft,
+            )
+            for one in self.file.approvals
+        ]
 
     def report(self, **more: Any) -> Report:
         proofs = [answer for attempt in self.attempts for _, answer in attempt.tasks if isinstance(answer, Proved)]
@@ -97,6 +113,7 @@ class Run:
             warnings=tuple(self.warnings),
             versions=versions,
             uses=file.uses,
+            wordings=tuple(self.wordings()) or None,
             **more,
         )
 
@@ -116,6 +133,8 @@ def _on_hints(rounds: list[Round]) -> list[str]:
         if one.proposer == Author.name:
             where = f" at line {feedback.line} of it" if feedback.line else ""
             notes.append(f"the file's `proof` was not accepted{where}: {feedback.message[:600]}")
+        elif one.proposer != BuiltIn.name:
+            continue
         elif isinstance(one.draft, Argument) and feedback.step and one.draft.steps[feedback.step - 1].label:
             case = ", ".join(f"{name} = {value}" for name, value in (feedback.counterexample or {}).items())
             notes.append(f"a hint was not used: {feedback.message}" + (f" (for {case})" if case else ""))
@@ -123,14 +142,17 @@ def _on_hints(rounds: list[Round]) -> list[str]:
 
 
 def _round_report(one: Round) -> RoundReport:
+    text = one.draft.text if isinstance(one.draft, LeanProof) and not one.draft.is_ours else None
     return RoundReport(
-        checker=one.checker.value, proposer=one.proposer, draft=_describe(one.draft), feedback=one.feedback
+        checker=one.checker.value, proposer=one.proposer, draft=_describe(one.draft), feedback=one.feedback, text=text
     )
 
 
 def _describe(draft: Draft) -> str:
     if isinstance(draft, Case):
         return "a case"
+    if isinstance(draft, Unusable):
+        return f"the reply {quoted(draft.text)}" if draft.text else "nothing"
     if isinstance(draft, LeanProof):
         return f"the proof {quoted(draft.text)}"
     argument = draft.argument if isinstance(draft, CertifiedArgument) else draft

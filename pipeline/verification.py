@@ -7,10 +7,11 @@ from pathlib import Path
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached, OutOfTime
 from proofmint.claims.handles import LookUp, no_ledger
-from proofmint.claims.loader import Files, load
+from proofmint.claims.loader import Files, load_on_trial
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Always, Claim, ClaimFile, Holds, LeanClaim, Level, Possible, SmtClaim
 from proofmint.claims.source import Mistake, Mistakes, Place
+from proofmint.claims.wordings import NotApproved
 from proofmint.pipeline import judging
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
@@ -19,7 +20,8 @@ from proofmint.pipeline.explanation import Explainer
 from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.judging import Outcome
 from proofmint.pipeline.mint import Candidate, Verified, mint
-from proofmint.pipeline.report import Report, Step
+from proofmint.pipeline.read_once import ReadOnce
+from proofmint.pipeline.report import ClaimReport, Report, Step
 from proofmint.pipeline.run import Run
 from proofmint.pipeline.sources import within_sources
 from proofmint.pipeline.status import Status
@@ -39,8 +41,8 @@ def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None) -> R
 
 def verify_text(name: str, files: Files, checkers: Checkers, look_up: LookUp = no_ledger) -> tuple[Run, Report]:
     """Raises InvalidInput."""
-    file = load(name, files, look_up=look_up)
-    run = Run(file, checkers)
+    run = _start(name, ReadOnce(files), checkers, look_up)
+    file = run.file
     if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
         checkers.warm_lean()
     _read_foreign_text(file, checkers)
@@ -48,10 +50,33 @@ def verify_text(name: str, files: Files, checkers: Checkers, look_up: LookUp = n
         attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
         steps = _calculation(claim, outcome) if checkers.options.explain else None
         run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
-    return run, _conclude(run)
+    report = _conclude(run)
+    if checkers.options.narrate:
+        from proofmint.pipeline.narration import narrated
+
+        report = narrated(report, file, checkers)
+    return run, report
+
+
+def _start(name: str, files: Files, checkers: Checkers, look_up: LookUp) -> Run:
+    """Words that no lock covers get drafts, and then a run in which nothing that rests on those is verified."""
+    checkers.renew_model_budget()
+    file = load_on_trial(name, files, {}, look_up)
+    if all(wording.approval for wording in file.wordings):
+        return Run(file, checkers)
+    from proofmint.pipeline.wording.drafted_run import DraftedRun
+    from proofmint.pipeline.wording.drafter import Drafter
+
+    return DraftedRun(Drafter(partial(load_on_trial, name, files, look_up=look_up), checkers))
 
 
 def invalid_report(path: str, invalid: InvalidInput) -> Report:
+    if isinstance(invalid, NotApproved):
+        open_words = [
+            ClaimReport(name=wording.label, status=Status.UNKNOWN, reason=found.message, line=found.line)
+            for wording, found in zip(invalid.wordings, invalid.diagnostics, strict=True)
+        ]
+        return Report(status=Status.UNKNOWN, file=path, claims=tuple(open_words))
     return Report(status=Status.INVALID, file=path, errors=invalid.diagnostics)
 
 

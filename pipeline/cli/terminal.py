@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,7 @@ import typer
 from pydantic import JsonValue
 
 from proofmint.claims.errors import Diagnostic
-from proofmint.pipeline.report import ClaimReport, Kept, Report, Step
+from proofmint.pipeline.report import CaseReport, ClaimReport, Kept, Report, RoundReport, Step, WordingReport
 from proofmint.pipeline.status import Status
 
 _COLOURS = {Status.VERIFIED: "green", Status.REFUTED: "red", Status.INVALID: "red", Status.ERROR: "magenta"}
@@ -45,6 +46,11 @@ def render(report: Report) -> str:
         lines.append(f"  {typer.style('minted   ', fg='green')} {amount}  [{', '.join(value.checked_by)}]")
         lines.append(typer.style(f"{_INDENT}{value.handle}", dim=True))
     lines += _tree(report.explanation or (), _INDENT)
+    for wording in report.wordings or ():
+        lines += render_wording(wording, with_cases=False)
+    if report.narration:
+        prose = textwrap.wrap(harmless(report.narration), 100, initial_indent=_INDENT, subsequent_indent=_INDENT)
+        lines += [f"  {typer.style('narrated ', fg='cyan')} by a model, with the values filled in by Proofmint", *prose]
     lines += [f"  {typer.style('changed  ', fg='yellow')} {harmless(change)}" for change in report.changes or ()]
     lines += _kept(report.kept) if report.kept else []
     lines += [f"  {typer.style('note     ', fg='yellow')} {harmless(warning)}" for warning in report.warnings]
@@ -101,11 +107,41 @@ def _claim(claim: ClaimReport, width: int) -> Iterator[str]:
         size = "the largest difference is" if found.is_largest else "the largest difference found is"
         details.append(f"{size} {' '.join(filter(None, [found.value, found.unit]))}, for {_case(found.case)}")
     details += [line for note in claim.notes or () for line in f"note: {note}".splitlines()]
-    for number, one in enumerate(claim.rounds or (), 1):
-        result = f"{one.feedback.kind}: {' '.join(one.feedback.message.split())[:200]}" if one.feedback else "accepted"
-        details.append(f"round {number}: {one.proposer} offers {one.checker} {one.draft} -> {result}")
+    details += _rounds(claim.rounds or ())
     yield from (_INDENT + harmless(detail) for detail in details)
     yield from _tree(claim.explanation or (), _INDENT)
+
+
+def _rounds(rounds: Sequence[RoundReport]) -> Iterator[str]:
+    for number, one in enumerate(rounds, 1):
+        result = f"{one.feedback.kind}: {' '.join(one.feedback.message.split())[:200]}" if one.feedback else "accepted"
+        yield f"round {number}: {one.proposer} offers {one.checker} {one.draft} -> {result}"
+
+
+def render_wording(wording: WordingReport, *, with_cases: bool) -> Iterator[str]:
+    """Nothing is cut short: this is what a person approves."""
+    if wording.approved_by:
+        yield f"  {typer.style('approved ', fg='green')} " + harmless(
+            f"the wording of {wording.name}, by {wording.approved_by} on {wording.approved_at}"
+        )
+        return
+    yield f"  {typer.style('in words ', fg='yellow')} {harmless(f'{wording.name}: {wording.says}')}"
+    details: list[str] = []
+    for number, draft in enumerate(wording.drafts or (), 1):
+        details.append(f"draft {number} (id {draft.id}, by {draft.drafted_by}):")
+        details += [f"  | {line}" for line in draft.draft.split("\n")]
+        details += ["  reads as:", *(f"    {line}" for line in draft.reading.split("\n"))]
+        details += [f"  {_shown(case)}" for case in draft.boundary_cases if with_cases]
+        if draft.unverified_value is not None:
+            details.append(f"  not verified: for the given case it comes to {draft.unverified_value}")
+        details += [f"  flag: {flag}" for flag in draft.flags]
+    details += map(_shown, wording.differences or ())
+    details += [*(f"note: {note}" for note in wording.notes or ()), *_rounds(wording.rounds or ())]
+    yield from (_INDENT + harmless(detail) for detail in details)
+
+
+def _shown(case: CaseReport) -> str:
+    return f"for {_case(case.given)}: {case.shows}" if case.given else case.shows
 
 
 def _case(case: dict[str, JsonValue]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from proofmint.claims.deadline import Deadline
-from proofmint.proposer.models.config import ModelConfig, wrong_setting
+from proofmint.proposer.models.config import ModelConfig
 from proofmint.proposer.models.endpoint import Endpoint
 from proofmint.proposer.models.metered import Answer, MeteredModel
 from proofmint.proposer.models.model import Request
@@ -35,11 +35,14 @@ class _Server(MeteredModel):
         self.is_vendor = (config.url or self.vendor_url).rstrip("/") == self.vendor_url
         # A vendor's key goes to that vendor alone.
         key = config.key or (os.environ.get(self.vendor_key) if self.is_vendor else None)
-        if self.is_vendor and not key:
-            raise wrong_setting(f"`{name}` needs {self.vendor_key}, or PROOFMINT_PROPOSER_URL for a server of your own")
+        self._lacks_key = self.is_vendor and not key
         self.endpoint = Endpoint(config.url or self.vendor_url, self.path, key, self.headers, config)
 
     def send(self, request: Request, reply_tokens: int, deadline: Deadline) -> Answer:
+        if self._lacks_key:
+            raise self.endpoint.unavailable(
+                "needs a key", f"{self.vendor_key}, or set `proposer_url` to your own server"
+            )
         response = self.endpoint.post(self.body(request, reply_tokens), deadline)
         try:
             text, stop = self.read(response)

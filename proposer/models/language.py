@@ -1,0 +1,56 @@
+"""The claim language as a model is told it, and a rule as a model sees it: with no facts and no examples."""
+
+from typing import Any
+
+from proofmint.claims.digests import RULE_KEYS
+from proofmint.claims.document import Mapping, one_or_many
+from proofmint.claims.errors import InvalidInput
+from proofmint.claims.rule import ClaimFile
+from proofmint.claims.writing import as_yaml, plain
+
+EXPRESSIONS = """\
+Expressions have Python's syntax and precedence, for only what is listed here. All arithmetic is exact.
+- Literals: 12, 0.075, 7.5%, 11925 USD, 40 hour, 15.50 USD/hour, 2025-01-31, true, "single", [a, b].
+  Units are checked: an amount needs its unit, and only 0 fits every unit. A number has no commas.
+- + - * / **, == != < <= > >= (chains allowed), in, not in, not, and, or, implies, `a if c else b`.
+- min, max, abs, mod(a, b), round(x, step, mode) such as round(x, 0.01 USD, half_up), root(x, n, step, mode).
+  The modes: half_up, half_down, half_even, up (away from zero), down (toward zero), floor, ceiling.
+- Dates: d2 - d1 is in `day`; d + 30 day; add_months(d, n); date(y, m, d); year(d), month(d), day(d);
+  weekday(d), with Monday as 1.
+- Lists: xs[0], line.amount, len(xs), range(n), range(a, b), [e for x in xs if c], and sum, min, max, all, any
+  over a list or a generator; allocate(total, weights, step).
+- What-if: tax(wages = wages + more) is the definition `tax` with that input replaced.
+A definition is an expression, or one of these YAML mappings:
+- cases: [{when: c, then: e}, ..., {else: e}] gives the first row that holds.
+- match: e, table: {name: e, ..., else: e} looks a name up.
+- steps: e, table: {threshold: e, ...} gives the row with the greatest threshold <= e (< e for `over 100 USD`).
+- brackets: e, table: {threshold: rate, ...} sums each rate times the part of e from its threshold to the next.
+- fold: x in xs, start: e, next: e, where inside `next` the definition's own name is the value so far."""
+
+
+def rule_text(file: ClaimFile) -> str:
+    sections: dict[str, Any] = {}
+    for key in RULE_KEYS:
+        nodes = [node for document in file.documents for node in one_or_many(document.get(key))]
+        if key in ("inputs", "define"):
+            sections[key] = {name: part for n in nodes if isinstance(n, Mapping) for name, part in plain(n).items()}
+        else:
+            sections[key] = list(map(plain, nodes))
+    drafted = [
+        f"\nThe words in `{says.name}` stand for:\n{draft}\n"
+        for says, draft in file.drafts.items()
+        if says.kind == "definition"
+    ]
+    return as_yaml({key: section for key, section in sections.items() if section}) + "".join(drafted)
+
+
+def claim_text(file: ClaimFile, name: str) -> str | None:
+    claims = file.documents[-1].get("claims")
+    if not isinstance(claims, Mapping) or name not in claims:
+        return None
+    drafts = (draft for says, draft in file.drafts.items() if says.kind == "claim" and says.name == name)
+    return next(drafts, None) or as_yaml({name: plain(claims[name])})
+
+
+def mistakes_text(invalid: InvalidInput) -> str:
+    return "; ".join(f"{d.code} at {d.line}:{d.column}: {d.message}" for d in invalid.diagnostics[:4])

@@ -1,0 +1,88 @@
+"""A model's turn at one task, as a proposer in the loop."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.drafts import Draft, Round, Task
+from proofmint.claims.feedback import Feedback, OpenGoal
+from proofmint.proposer.models.config import ModelConfig
+from proofmint.proposer.models.model import BadReply, Model, R
+from proofmint.proposer.models.unusable import Unusable
+
+CHECK_SECONDS = 30.0  # for each draft, so that one that runs away leaves time for the next
+_MOST_REPEATS = 2
+
+
+class Repair(ABC):
+    """One instance for each task. The model only ever supplies a draft: the statement is the task's."""
+
+    def __init__(self, model: Model, config: ModelConfig, task: Task) -> None:
+        self.model, self.config, self.task = model, config, task
+        self.name = model.name
+        self.history: list[str] = []  # what the next request says about the earlier ones
+        self._seen: set[str] = set()
+        self._drafts: Iterator[Draft] | None = None
+
+    def propose(self, task: Task, deadline: Deadline) -> Draft | None:
+        self._drafts = self._drafts or self.drafts(deadline)
+        return next(self._drafts, None)
+
+    @abstractmethod
+    def drafts(self, deadline: Deadline) -> Iterator[Draft]:
+        """After each `yield`, `self.feedback` is the checker's answer."""
+
+    @property
+    def feedback(self) -> Feedback:
+        feedback = self.task.rounds[-1].feedback
+        assert feedback is not None  # or the loop would have ended
+        return feedback
+
+    def replies(
+        self, instructions: str, prompt: Callable[[], str], reply: type[R], text: Callable[[R], str], deadline: Deadline
+    ) -> Iterator[R]:
+        """One request a round. A reply with no text gives up, and so does a model that keeps repeating itself."""
+        repeats = 0
+        for _ in range(self.config.rounds):
+            self.name = self.model.name
+            told = ["What was tried:", *self.history[-12:]] if self.history and self.config.gives_feedback else []
+            try:
+                answer = self.model.ask(instructions, "\n\n".join([prompt(), *told]), reply, deadline)
+            except BadReply as bad:
+                self.unusable("", str(bad))
+                continue
+            if not (words := " ".join(text(answer).split())):
+                self.unusable("", "the model gave up")
+                return
+            if words not in self._seen:
+                self._seen.add(words)
+                yield answer
+                continue
+            self.unusable(text(answer), "this repeats an earlier draft; take another approach")
+            if (repeats := repeats + 1) == _MOST_REPEATS:
+                return
+
+    def unusable(self, text: str, why: str) -> None:
+        feedback = Feedback(kind="syntax", message=why)
+        self.task.rounds.append(Round(self.task.checker, self.model.name, Unusable(text), feedback))
+        self.history.append(f"{cut(text, 300) or 'A reply'}\n-> {why}")
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def compact(feedback: Feedback) -> str:
+    where = f" at line {feedback.line}" if feedback.line else ""
+    lines = [f"{feedback.kind}{where}: {cut(feedback.message, 1500)}"]
+    if feedback.counterexample:
+        values = ", ".join(f"{name} = {value}" for name, value in feedback.counterexample.items())
+        lines.append(f"Z3's model, which need not be a real case: {cut(values, 600)}")
+    if "⊢" not in feedback.message:
+        lines += map(_goal_text, feedback.goals[:3])
+    return "\n".join(lines)
+
+
+def _goal_text(goal: OpenGoal) -> str:
+    hypotheses = [f"{one.name} : {cut(one.statement, 400)}" for one in goal.hypotheses[-30:]]
+    return "\n".join([*hypotheses, f"⊢ {cut(goal.target, 1500)}"])

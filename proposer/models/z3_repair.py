@@ -1,0 +1,138 @@
+"""A model drafts lemmas and invariants in the claim language. Z3 proves each before it is used."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, replace
+
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.definedness import Definedness
+from proofmint.claims.drafts import Argument, Draft, Induction, Lemma, Task
+from proofmint.claims.errors import InvalidInput
+from proofmint.claims.obligations import Obligation
+from proofmint.claims.rule import ClaimFile, Condition, Hints
+from proofmint.claims.scope import read_condition
+from proofmint.proposer.hints import hinted_steps
+from proofmint.proposer.models.config import ModelConfig
+from proofmint.proposer.models.language import EXPRESSIONS, claim_text, mistakes_text, rule_text
+from proofmint.proposer.models.model import Model, Reply
+from proofmint.proposer.models.rounds import Repair, compact
+from proofmint.proposer.shape import Shape
+
+_MOST_HINTS = 8  # of each kind, in a reply
+_STEP_SECONDS, _HELP_SECONDS = 4.0, 10.0
+_INSTRUCTIONS = f"""\
+Z3 could not prove a claim about a rule. Give it hints: each is one condition in the rule's language, over its inputs,
+its definitions and the claim's `for` names. Each hint is proved before it is used, so a wrong one only wastes a round.
+- A lemma is true in every legal case. Good ones split a non-linear step into products of two factors.
+- An invariant is proved by induction over a loop. Write it as a condition about the loop's final value: it is read
+  with every fold, sum and all() of that length stopped after k items, and with k in place of the length (len(xs), or
+  the n of range(n)). It must hold for k = 0 and survive one more item, so it is often stronger than the claim, and it
+  repeats any left side of `implies` that it needs. Join with `and` what can only be proved together.
+Leave both lists empty if you think that the claim is false, or that no hint can help.
+
+{EXPRESSIONS}"""
+
+BuiltInSearch = Callable[[Task, Deadline], Draft | None]  # the draft with which the built-in proposer settles a task
+
+
+class HintsReply(Reply, frozen=True):
+    lemmas: list[str]
+    invariants: list[str]
+
+
+@dataclass(frozen=True)
+class _Hint:
+    condition: Condition
+    is_lemma: bool
+
+    def added_to(self, hints: Hints) -> Hints:
+        if self.is_lemma:
+            return replace(hints, lemmas=(*hints.lemmas, self.condition))
+        return replace(hints, invariants=(*hints.invariants, self.condition))
+
+
+class Z3Repair(Repair):
+    def __init__(self, model: Model, config: ModelConfig, task: Task, file: ClaimFile, search: BuiltInSearch) -> None:
+        super().__init__(model, config, task)
+        assert isinstance(task.obligation, Obligation) and task.question is not None
+        self.obligation, self.question, self.file, self.search = task.obligation, task.question, file, search
+        self.kept = Hints()  # proved, and so never asked for again
+        self.argument = Argument()  # which proves them
+
+    def drafts(self, deadline: Deadline) -> Iterator[Draft]:
+        shape = Shape(self.obligation, deadline)
+        start = self.argument = Argument((), shape.reaches()[0], _STEP_SECONDS)
+        for reply in self.replies(_INSTRUCTIONS, self._prompt, HintsReply, _text, deadline):
+            if not self.config.gives_feedback:
+                self.kept, self.argument = Hints(), start
+            before = self.kept
+            yield from self._prove_all(self._read(reply), shape, deadline)
+            if self.kept is not before:
+                self.name = f"built-in, with the hints of {self.model.name}"
+                hints = Hints(
+                    self.task.hints.lemmas + self.kept.lemmas, self.task.hints.invariants + self.kept.invariants
+                )
+                if draft := self.search(replace(self.task, hints=hints, rounds=[]), deadline.within(_HELP_SECONDS)):
+                    yield draft
+                self.history.append("Z3 still cannot prove the claim from the hints that are proved.")
+
+    def _prompt(self) -> str:
+        name = self.question.name
+        claim = claim_text(self.file, name) or f"The check `{name}` of this rule."
+        proved = [hint.text for hint in self.kept.lemmas + self.kept.invariants] if self.config.gives_feedback else []
+        kept = "\nThese hints are proved and kept, so give only the rest:\n" + "\n".join(proved) if proved else ""
+        return f"The rule:\n{rule_text(self.file)}\nThe claim:\n{claim}{kept}"
+
+    def _read(self, reply: HintsReply) -> list[_Hint]:
+        hints = []
+        for texts, is_lemma in ((reply.invariants, False), (reply.lemmas, True)):
+            for text in texts[:_MOST_HINTS]:
+                try:
+                    hints.append(_Hint(read_condition(self.file, text, self.question.for_names), is_lemma))
+                except InvalidInput as invalid:
+                    self.unusable(text, mistakes_text(invalid))
+        return hints
+
+    def _prove_all(self, waiting: list[_Hint], shape: Shape, deadline: Deadline) -> Iterator[Draft]:
+        """A hint that failed may follow from a later one."""
+        faults: dict[_Hint, str] = {}
+        while waiting:
+            faults = {}
+            for hint in waiting:
+                if fault := (yield from self._prove(hint, shape, deadline)):
+                    faults[hint] = fault
+                else:
+                    self.kept = hint.added_to(self.kept)
+            waiting = list(faults) if len(faults) < len(waiting) else []
+        self.history += [f"{hint.condition.text}\n-> {fault}" for hint, fault in faults.items()]
+
+    def _prove(self, hint: _Hint, shape: Shape, deadline: Deadline) -> Generator[Draft, None, str | None]:
+        """Gives what is wrong with the hint, if it is not proved."""
+        self.name = self.model.name
+        fault = "no loop of the claim stands in this invariant"
+        steps = [step for step in hinted_steps(hint.added_to(Hints()), shape) if step.label == hint.condition.text]
+        for step in steps:
+            for reach in dict.fromkeys([self.argument.reach, *shape.reaches()[1:]]):
+                if (yield from self._extend(replace(self.argument, reach=reach), step)):
+                    return None
+                fault = compact(self.feedback)
+                if self.feedback.kind != "failed":  # more facts would only slow Z3 down
+                    break
+        if hint.is_lemma and steps:  # the lemma alone, for the built-in proposer
+            alone = replace(self.obligation, goal=Definedness().holds(hint.condition.term))
+            found = self.search(Task(self.task.checker, alone, hints=self.kept), deadline.within(_HELP_SECONDS))
+            if isinstance(found, Argument):
+                self.name = f"built-in, for a lemma of {self.model.name}"
+                joined = tuple(dict.fromkeys(self.argument.steps + found.steps))
+                if (yield from self._extend(replace(self.argument, steps=joined, reach=found.reach), steps[0])):
+                    return None
+        return fault
+
+    def _extend(self, argument: Argument, step: Lemma | Induction) -> Generator[Draft, None, bool]:
+        yield (longer := replace(argument, steps=(*argument.steps, step)))
+        if is_proved := self.feedback.step is None:
+            self.argument = longer
+        return is_proved
+
+
+def _text(reply: HintsReply) -> str:
+    return "\n".join([*(f"invariant {text}" for text in reply.invariants), *reply.lemmas])
