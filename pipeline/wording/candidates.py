@@ -30,11 +30,15 @@ def mark_of(file: ClaimFile, says: Says, text: str) -> str:
     return digest_of([*content]).removeprefix("sha256:")
 
 
+def folder() -> Path:
+    return cache.root() / "drafts-1"
+
+
 class KeptDrafts:
     """What is read is trusted no more than a model's reply. A cache that fails costs requests, and nothing else."""
 
     def __init__(self, file: ClaimFile, says: Says, model: str) -> None:
-        self._path: Path = cache.root() / "drafts-1" / f"{mark_of(file, says, model)}.json"
+        self._path = folder() / f"{mark_of(file, says, model)}.json"
 
     def read(self) -> list[Candidate]:
         with suppress(OSError, ValueError), self._path.open("rb") as file:
