@@ -110,7 +110,7 @@ def read_document(source: Source, mistakes: Mistakes) -> Node:
         mark = error.problem_mark
         line = min(mark.line + 1, len(source.text.rstrip().split("\n"))) if mark else 1
         place = Place(source, line, mark.column + 1 if mark else 1)
-        mend = _mend(source.lines[line - 1])
+        mend = _mend(source.lines[line - 1], source.lines[max(0, line - 2)])
         raise Mistake("syntax", f"this is not valid YAML: {error.problem}{mend}", place) from None
     except yaml.YAMLError:
         stray = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", source.text)
@@ -119,11 +119,13 @@ def read_document(source: Source, mistakes: Mistakes) -> Node:
         raise Mistake("syntax", "a control character stands here; remove it", place) from None
 
 
-def _mend(line: str) -> str:
+def _mend(line: str, before: str) -> str:
     if re.match(r" *\t", line):
         return "; indent with spaces, not tabs"
     if re.match(r"\s*[\u00a0\u2007\u202f]", line):
         return "; this line is indented with no-break spaces, so type its indent again"
+    if re.search(r"[:-][\u00a0\u2007\u202f]", f"{before}\n{line}"):
+        return "; a no-break space follows a `:` or `-` on this line or the one before, so type it again"
     if re.search(r"""[:-] +("[^"]*"|\[[^]]*\]) *[^\s,}\]#]""", line):
         return "; an expression that starts with a quote or a bracket needs single quotes around all of it"
     if re.search(r"[{\[].*\w\[", line):

@@ -1,6 +1,7 @@
 """A user's text, places in it, and the mistakes found there."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -67,9 +68,21 @@ class Mistakes:
             raise InvalidInput(sorted(found, key=lambda d: (d.file, d.line, d.column)))
 
 
+# What often causes a mistake that is reported as something else.
+_SLIPS_IN_A_LINE = [
+    (r"^\s*```", "remove the Markdown fence around the file"),
+    (
+        r"\b\d\d?([./])\d\d?\1\d{4}\b|\b\d{4}([./])\d\d?\2\d\d?\b|\b\d\d? [A-Z][a-z]+ \d{4}\b|[a-z] \d\d?, \d{4}\b",
+        "write a date as year, month and day, like 2025-01-31",
+    ),
+]
+
+
 def _diagnostic(code: Code, message: str, place: Place) -> Diagnostic:
     lines = place.source.lines
     line = lines[place.line - 1][:2000] if place.source.text and place.line <= len(lines) else None
+    if line and code in ("syntax", "type-mismatch"):
+        message += next((f"; {mend}" for slip, mend in _SLIPS_IN_A_LINE if re.search(slip, line)), "")
     return Diagnostic(
         code=code, message=message, file=place.source.name, line=place.line, column=place.column, source_line=line
     )

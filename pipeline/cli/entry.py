@@ -6,6 +6,7 @@ import pkgutil
 import signal
 import sys
 from importlib import import_module
+from itertools import pairwise
 from typing import NoReturn
 
 import typer
@@ -87,7 +88,7 @@ def run_command(arguments: list[str]) -> int:
     except typer.Exit as done:
         return done.exit_code if arguments else Status.INVALID.exit_code
     except InvalidInput as invalid:
-        as_json = "--json" in arguments
+        as_json = bool({"--json", "--format=json"} & {*arguments, *map("=".join, pairwise(arguments))})
         report = Report(status=Status.INVALID, file=invalid.diagnostics[0].file, errors=invalid.diagnostics)
         typer.echo(
             report.to_json() if as_json else f"verify: {harmless(invalid.diagnostics[0].message)}", err=not as_json

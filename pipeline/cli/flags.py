@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+from enum import StrEnum, auto
 from typing import Annotated
 
 import typer
@@ -20,6 +21,22 @@ def _checked(timeout: float) -> float:
         raise wrong_usage(f"--timeout: {fault}") from None
 
 
+class Format(StrEnum):
+    TEXT = auto()
+    JSON = auto()
+    JUNIT = auto()
+    SARIF = auto()
+    GITHUB = auto()
+    MARKDOWN = auto()
+
+
+def chosen_format(named: Format | None, as_json: bool) -> Format:
+    if as_json and named not in (None, Format.JSON):
+        raise wrong_usage(f"--json and --format {named} ask for different things; leave one out")
+    return named or (Format.JSON if as_json else Format.TEXT)
+
+
+FormatName = Annotated[Format | None, typer.Option("--format", help="How to print the reports.  [default: text]")]
 Paths = Annotated[list[str], typer.Argument(metavar="FILE...", help="Claim files, or folders of them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")]
 Require = Annotated[Level | None, typer.Option(help="The least checker that counts.")]

@@ -6,6 +6,7 @@ from typing import NoReturn
 import typer
 
 from proofmint.pipeline.checkers import Options
+from proofmint.pipeline.cli.flags import Format
 from proofmint.pipeline.cli.many import Check, Job, Printed, run_all
 from proofmint.pipeline.cli.terminal import render, show_progress
 from proofmint.pipeline.report import Report
@@ -16,11 +17,15 @@ def writer(as_json: bool) -> Callable[[Report], str]:
     return Report.to_json if as_json else render
 
 
-def check_all_and_exit(check: Check, options: Options, paths: list[str], as_json: bool, jobs: int | None) -> NoReturn:
-    print_and_exit(run_all(Job(check, options, writer(as_json)), paths, jobs), summarise=not as_json)
+def check_all_and_exit(check: Check, options: Options, paths: list[str], form: Format, jobs: int | None) -> NoReturn:
+    print_and_exit(run_all(Job(check, options, writer(form is not Format.TEXT)), paths, jobs), form)
 
 
-def print_and_exit(reports: Iterable[Printed], *, summarise: bool = False) -> NoReturn:
+def print_and_exit(reports: Iterable[Printed], form: Format | None = None) -> NoReturn:
+    """The formats for CI are made from reports written as JSON."""
+    if form not in (None, Format.TEXT, Format.JSON):
+        _print_for_ci_and_exit(list(reports), form)
+    summarise = form is Format.TEXT
     statuses: list[Status] = []
     for printed in reports:
         show_progress("")
@@ -30,3 +35,12 @@ def print_and_exit(reports: Iterable[Printed], *, summarise: bool = False) -> No
         counts = ", ".join(f"{statuses.count(status)} {status}" for status in reversed(Status) if status in statuses)
         typer.echo(f"\n{len(statuses)} files: {counts}")
     raise typer.Exit(worst(statuses).exit_code)
+
+
+def _print_for_ci_and_exit(reports: list[Printed], form: Format) -> NoReturn:
+    from proofmint.pipeline.ci import findings, github, junit, markdown, sarif
+
+    writers = {Format.JUNIT: junit, Format.SARIF: sarif, Format.GITHUB: github, Format.MARKDOWN: markdown}
+    show_progress("")
+    typer.echo(writers[form].write([one for printed in reports for one in findings.findings_of(printed.text)]))
+    raise typer.Exit(worst(printed.status for printed in reports).exit_code)

@@ -102,10 +102,10 @@ def _claim(claim: ClaimReport, width: int) -> Iterator[str]:
     details = [*(claim.reason or "").splitlines()]
     for label, case in (("counterexample", claim.counterexample), ("witness", claim.witness)):
         if case:
-            details.append(f"{label}: {_case(case)}")
+            details.append(f"{label}: {written_case(case)}")
     if found := claim.difference:
         size = "the largest difference is" if found.is_largest else "the largest difference found is"
-        details.append(f"{size} {' '.join(filter(None, [found.value, found.unit]))}, for {_case(found.case)}")
+        details.append(f"{size} {' '.join(filter(None, [found.value, found.unit]))}, for {written_case(found.case)}")
     details += [line for note in claim.notes or () for line in f"note: {note}".splitlines()]
     details += _rounds(claim.rounds or ())
     yield from (_INDENT + harmless(detail) for detail in details)
@@ -141,10 +141,10 @@ def render_wording(wording: WordingReport, *, with_cases: bool) -> Iterator[str]
 
 
 def _shown(case: CaseReport) -> str:
-    return f"for {_case(case.given)}: {case.shows}" if case.given else case.shows
+    return f"for {written_case(case.given)}: {case.shows}" if case.given else case.shows
 
 
-def _case(case: dict[str, JsonValue]) -> str:
+def written_case(case: dict[str, JsonValue]) -> str:
     return ", ".join(f"{name} = {_plain(value)}" for name, value in case.items()) or "every case"
 
 

@@ -9,6 +9,7 @@ import typer
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.cli.flags import (
     AsJson,
+    FormatName,
     Jobs,
     NoCache,
     Paths,
@@ -16,6 +17,7 @@ from proofmint.pipeline.cli.flags import (
     Require,
     Timeout,
     Verbose,
+    chosen_format,
 )
 from proofmint.pipeline.cli.output import check_all_and_exit
 from proofmint.pipeline.cli.record_flags import CertPath, KeyPath, LedgerAddress
@@ -26,6 +28,7 @@ from proofmint.pipeline.report import Report
 def command(
     paths: Paths,
     as_json: AsJson = False,
+    format_name: FormatName = None,
     require: Require = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     explain: Annotated[bool, typer.Option("--explain", help="Print the calculation as a tree.")] = False,
@@ -58,7 +61,13 @@ def command(
     )
     outputs = Outputs(emit=emit, cert=cert, key=key, ledger=chosen_ledger(ledger), html=html)
     is_one_file = len(paths) == 1 and not Path(paths[0]).is_dir()
-    check_all_and_exit(outputs.verify if is_one_file else partial(_among_many, outputs), options, paths, as_json, jobs)
+    check_all_and_exit(
+        outputs.verify if is_one_file else partial(_among_many, outputs),
+        options,
+        paths,
+        chosen_format(format_name, as_json),
+        jobs,
+    )
 
 
 def _among_many(outputs: Outputs, path: str, checkers: Checkers) -> Report:

@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
-from proofmint.pipeline.cli.flags import AsJson, NoCache, ProposerName, Require, Timeout, Verbose
+from proofmint.pipeline.cli.flags import (
+    AsJson,
+    Format,
+    FormatName,
+    NoCache,
+    ProposerName,
+    Require,
+    Timeout,
+    Verbose,
+    chosen_format,
+)
 from proofmint.pipeline.cli.many import Job
 from proofmint.pipeline.cli.output import print_and_exit, writer
 from proofmint.pipeline.cli.terminal import show_progress
@@ -17,6 +27,7 @@ def command(
     new: Annotated[str, typer.Argument(metavar="NEW")],
     only: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Compare only this definition.")] = None,
     as_json: AsJson = False,
+    format_name: FormatName = None,
     require: Require = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     verbose: Verbose = False,
@@ -25,6 +36,9 @@ def command(
 ) -> None:
     """Prove that two versions of a rule agree, or show where they differ."""
     options = Options(require=require, timeout=timeout, use_cache=not no_cache, verbose=verbose, proposer=proposer)
-    job = Job(lambda path, checkers: diff_files(old, path, checkers, only or ()), options, writer(as_json))
+    form = chosen_format(format_name, as_json)
+    job = Job(
+        lambda path, checkers: diff_files(old, path, checkers, only or ()), options, writer(form is not Format.TEXT)
+    )
     with Checkers(options, show_progress) as checkers:
-        print_and_exit([job(new, checkers)])
+        print_and_exit([job(new, checkers)], form)

@@ -1,7 +1,18 @@
 """`verify lint`."""
 
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Options
-from proofmint.pipeline.cli.flags import AsJson, Jobs, NoCache, Paths, ProposerName, Require, Timeout, Verbose
+from proofmint.pipeline.cli.flags import (
+    AsJson,
+    FormatName,
+    Jobs,
+    NoCache,
+    Paths,
+    ProposerName,
+    Require,
+    Timeout,
+    Verbose,
+    chosen_format,
+)
 from proofmint.pipeline.cli.output import check_all_and_exit
 from proofmint.pipeline.lint import lint_file
 
@@ -9,6 +20,7 @@ from proofmint.pipeline.lint import lint_file
 def command(
     paths: Paths,
     as_json: AsJson = False,
+    format_name: FormatName = None,
     require: Require = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     verbose: Verbose = False,
@@ -18,4 +30,4 @@ def command(
 ) -> None:
     """Prove that no definition can fail, and that every row can be hit."""
     options = Options(require=require, timeout=timeout, use_cache=not no_cache, verbose=verbose, proposer=proposer)
-    check_all_and_exit(lint_file, options, paths, as_json, jobs)
+    check_all_and_exit(lint_file, options, paths, chosen_format(format_name, as_json), jobs)
