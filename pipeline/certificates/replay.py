@@ -21,7 +21,7 @@ from proofmint.pipeline.signing import BadEnvelope, PublicKey, read_public
 from proofmint.pipeline.status import Status
 
 # Kinds of certificate that other parts issue. Each module has `replay(opened, replayer, rows) -> Replayed`.
-_REPLAYED_IN = {"table": "proofmint.pipeline.batch.certificate"}
+_REPLAYED_IN = {"table": "proofmint.pipeline.batch.certificate", "decision": "proofmint.pipeline.gate.replay"}
 
 
 class Replay(BaseModel, frozen=True, defer_build=True):
@@ -82,7 +82,7 @@ def replay_envelope(
     except CheckerUnavailable as fault:
         return Replay(status=Status.ERROR, certificate=name, notes=(str(fault),))
     used = [source.certificate for source in replayed.run.file.sources] if replayed.run else []
-    if not replayed.differences and replayer.behind(used).keys() != earlier.keys():
+    if not replayed.differences and {*replayer.behind(used), *replayed.beside} != earlier.keys():
         replayed = replace(replayed, differences=("earlier: it does not hold exactly the sources' certificates",))
     if emit_to is not None and replayed.run is not None:
         emit(replayed.run.attempts, emit_to)

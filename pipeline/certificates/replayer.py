@@ -31,6 +31,7 @@ class Replayed:
     differences: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     run: Run | None = None
+    beside: tuple[str, ...] = ()  # digests of other certificates that it was given, and used
 
 
 @dataclass(frozen=True)

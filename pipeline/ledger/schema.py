@@ -3,7 +3,19 @@
 import uuid
 from collections.abc import Callable
 
-from sqlalchemy import BigInteger, Column, Connection, Index, Integer, MetaData, Table, Text, inspect, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    inspect,
+    select,
+)
 
 _NUMBER = BigInteger().with_variant(Integer, "sqlite")  # there, only an INTEGER key is the row's own id
 _TABLES = MetaData()
@@ -38,6 +50,17 @@ checkpoints = Table(
     Column("size", _NUMBER, nullable=False),
     Column("envelope", Text, nullable=False),
 )
+jobs = Table(  # the server's work in hand: no part of the tree, and the only table whose rows change or go
+    "proofmint_jobs",
+    MetaData(),
+    Column("id", Text, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("kind", "owner", "digest", "state")),
+    *(Column(name, BigInteger, nullable=False) for name in ("created", "due", "attempts")),
+    Column("input", LargeBinary),
+    Column("result", Text),
+    Column("output", LargeBinary),
+    Index("proofmint_jobs_by_state", "state", "due"),
+)
 
 
 def _create_tables(connection: Connection) -> None:
@@ -61,7 +84,7 @@ def _refuse_changes(connection: Connection) -> None:
 
 
 # Only ever add to the end. Before a table above changes, give `_create_tables` a copy of it as it was.
-MIGRATIONS: list[Callable[[Connection], None]] = [_create_tables, _refuse_changes]
+MIGRATIONS: list[Callable[[Connection], None]] = [_create_tables, _refuse_changes, jobs.create]
 
 
 def version_of(connection: Connection) -> int:

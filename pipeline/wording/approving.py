@@ -18,7 +18,14 @@ PAYLOAD_TYPE = "application/vnd.proofmint.approval+json"
 
 
 def write_approvals(file: ClaimFile, approved: Mapping[Says, DraftReport], by: str, key: PrivateKey | None) -> Path:
-    """`file` has the drafts in it. Earlier approvals that still hold are kept. Raises InvalidInput."""
+    """Raises InvalidInput."""
+    path = Path(file.source.name + lock.SUFFIX)
+    write_whole(path, lock_text(file, approved, by, key))
+    return path
+
+
+def lock_text(file: ClaimFile, approved: Mapping[Says, DraftReport], by: str, key: PrivateKey | None) -> str:
+    """`file` has the drafts in it. Earlier approvals that still hold are kept."""
     rule = lock.rule_around(file.documents, file.drafts)
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     approvals = [approval for approval in file.approvals if approval.holds_in(rule)]
@@ -36,9 +43,7 @@ def write_approvals(file: ClaimFile, approved: Mapping[Says, DraftReport], by: s
         signatures = seal(canonical(approval.content), PAYLOAD_TYPE, key)["signatures"]
         sealed = {"digest": digest_of(approval.content), "signatures": signatures}
         approvals.append(Approval.model_validate(approval.model_dump() | sealed))
-    path = Path(file.source.name + lock.SUFFIX)
-    write_whole(path, lock.write_lock(approvals))
-    return path
+    return lock.write_lock(approvals)
 
 
 def signer_of(approval: Approval, trusted: Sequence[PublicKey]) -> str | None:
