@@ -17,7 +17,7 @@ from proofmint.claims.notes import Role
 from proofmint.claims.obligations import Question, premise_of
 from proofmint.claims.rule import Case, Input
 from proofmint.claims.terms import Op, Term, walk
-from proofmint.claims.types import Domain, Plain, Quantity
+from proofmint.claims.types import ANY_ZERO, Choice, Domain, Plain, Quantity
 from proofmint.claims.values import unit_of
 
 _SAMPLES, _MOST_AXES, _MOST_CURVES, _MOST_JUMPS = 120, 8, 3, 24
@@ -28,11 +28,19 @@ _Path = tuple[int | str, ...]
 
 @dataclass(frozen=True)
 class Quantified:
-    """Something to draw."""
+    """Something to draw. A name is drawn at its place in its list."""
 
     label: str
     term: Term
-    type: Quantity
+    type: Quantity | Choice
+
+    def height(self, case: Case) -> Fraction | None:
+        match _value(case, self.term):
+            case str(name) if isinstance(self.type, Choice):
+                return Fraction(self.type.names.index(name))
+            case Fraction() | bool() as value:
+                return Fraction(value)
+        return None
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class Curve:
 @dataclass(frozen=True)
 class Plot:
     axis: Axis
-    type: Quantity
+    type: Quantity | Choice
     xs: list[Fraction]
     curves: list[Curve]
     failing: list[Fraction]  # the samples at which the claim fails
@@ -80,7 +88,7 @@ class Plot:
 
 
 def plot_around(question: Question, case: Case, deadline: Deadline) -> Plot | None:
-    """None where nothing numeric changes near the case, or time runs out. A plot decides nothing."""
+    """None where no number or date matters near the case, or time runs out. A plot decides nothing."""
     best: Plot | None = None
     with suppress(OutOfTime):
         drawn, shifts = _what_to_draw(question, case)
@@ -104,26 +112,30 @@ def _interest(plot: Plot) -> tuple[bool, bool]:
 
 
 def _what_to_draw(question: Question, case: Case) -> tuple[list[Quantified], dict[Term, Fraction]]:
-    """The definition under a what-if, with where the what-if moves its inputs; or the sides of the false comparison."""
+    """The definition under a what-if, with where the what-if moves its inputs; or the sides of the false comparison.
+
+    Failing those, the first definition that the claim names, or the claim itself.
+    """
     evaluator, terms = case.evaluator, list(_written_terms(question))
     evaluator.holds(question.condition)
     reached = [term for term in terms if not term.loose and evaluator.is_known(term, evaluator.top)]
-    numeric = {
+    drawable = {
         named.term.data: (Quantified(named.name, named.term, named.type), named.term.args)
         for named in question.rule.definitions.values()
-        if isinstance(named.type, Quantity) and named.term.op is Op.CALL
+        if isinstance(named.type, Quantity | Choice) and named.term.op is Op.CALL
     }
-    for call in (term for term in reversed(reached) if term.op is Op.CALL and term.data in numeric):
-        drawn, own = numeric[call.data]
+    for call in (term for term in reversed(reached) if term.op is Op.CALL and term.data in drawable):
+        drawn, own = drawable[call.data]
         moved = {var: _value(case, arg) for var, arg in zip(own, call.args, strict=True) if arg is not var}
-        if len(moved) == 1 and (shifts := {var: to for var, to in moved.items() if to is not None}):
+        if len(moved) == 1 and (shifts := {var: to for var, to in moved.items() if isinstance(to, Fraction)}):
             return [drawn], shifts
     for comparison in (term for term in reversed(reached) if _has_role(term, Role.COMPARISON)):
         sides = [t for t in walk(comparison.args, lambda t: not _has_role(t, Role.SIDE)) if _has_role(t, Role.SIDE)]
         found = [Quantified(s.data.text, s, s.data.type) for s in sides if isinstance(s.data.type, Quantity)]
         if found and not evaluator.holds(comparison):
-            return sorted(found, key=lambda one: (not one.term.free, one.type.is_zero))[:_MOST_CURVES], {}
-    return [numeric[term.data][0] for term in terms if term.op is Op.CALL and term.data in numeric][:1], {}
+            return sorted(found, key=lambda one: (not one.term.free, one.type == ANY_ZERO))[:_MOST_CURVES], {}
+    named = [drawable[term.data][0] for term in terms if term.op is Op.CALL and term.data in drawable]
+    return named[:1] or [Quantified("the claim", question.condition, Choice(("false", "true")))], {}
 
 
 def _written_terms(question: Question) -> Iterator[Term]:
@@ -140,10 +152,10 @@ def _has_role(term: Term, role: Role) -> bool:
     return term.op is Op.NOTE and term.data.role is role
 
 
-def _value(case: Case, term: Term) -> Fraction | None:
+def _value(case: Case, term: Term) -> Value | None:
     with suppress(Failure, LimitReached, MissingInput):
-        value = case.evaluator.evaluate(term)
-        return value if isinstance(value, Fraction) else None
+        value: Value = case.evaluator.evaluate(term)
+        return value
     return None
 
 
@@ -193,8 +205,12 @@ class _Sampler:
         least, most = axis.domain.least, axis.domain.most
         usual = (most - least) / 10 if least is not None and most is not None else Fraction(10)
         reach = max(nearest, Fraction(45) if axis.domain.type is Plain.DATE else abs(axis.at) / 5 or usual)
-        while not self._is_visible(plot := self._within(reach)) and reach > nearest:
-            reach = max(nearest, reach / 8)
+        plot = self._within(reach)
+        if len(plot.failing) == len(plot.xs):  # look further out, for where it starts to hold
+            wider = (self._within(reach * times) for times in (10, 100))
+            return next((view for view in wider if len(view.failing) < len(view.xs)), plot)
+        while not self._is_visible(plot) and reach > nearest:
+            plot = self._within(reach := max(nearest, reach / 8))
         return plot
 
     def _is_visible(self, plot: Plot) -> bool:
@@ -202,7 +218,7 @@ class _Sampler:
         at_case += [plot.what_if[1]] if plot.what_if else []
         gaps = [abs(a - b) for a, b in pairwise(sorted(at_case)) if a != b]
         if not gaps or not plot.ys:
-            return True
+            return len(plot.failing) > 2 or self.axis.step is None
         gaps += [abs(b[1] - a[1]) for curve in plot.curves for a, b in curve.jumps if self._is_at_the_case(a, b)]
         return (max(gaps) if plot.what_if else min(gaps)) >= _VISIBLE * (max(plot.ys) - min(plot.ys))
 
@@ -235,7 +251,7 @@ class _Sampler:
         return self._cases[x]
 
     def _y(self, drawn: Quantified, x: Fraction) -> Fraction | None:
-        value = _value(case, drawn.term) if (case := self._case(x)) else None
+        value = drawn.height(case) if (case := self._case(x)) else None
         return None if value is None else value * unit_of(drawn.type).size / unit_of(self.drawn[0].type).size
 
     def _curve(self, drawn: Quantified, xs: list[Fraction], grid: Fraction) -> Curve:

@@ -1,31 +1,32 @@
 """A plot in the units of its picture, with the words that go on it."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby, pairwise
 from math import ceil, floor
 
-from proofmint.claims.types import Plain, Type
+from proofmint.claims.types import Choice, Plain, Type
 from proofmint.claims.values import as_json, show, unit_of
 from proofmint.pipeline.page.curves import Plot, Point, round_step
 
 WIDTH, HEIGHT = 680, 290
-LEFT, RIGHT, TOP, BOTTOM = 84, 656, 28, 236
+LEFT, RIGHT, TOP, BOTTOM = 100, 656, 28, 236
 _LONGEST_TICK = 13  # characters
 
-Spot = tuple[int, int]
+Spot = tuple[Decimal, Decimal]
 
 
 @dataclass(frozen=True)
 class Drawing:
     x_label: str
     y_unit: str
-    x_ticks: list[tuple[int, str]]
-    y_ticks: list[tuple[int, str]]
+    x_ticks: list[tuple[Decimal, str]]
+    y_ticks: list[tuple[Decimal, str]]
     lines: list[tuple[str, list[list[Spot]]]]
     jumps: list[tuple[Spot, Spot]]
-    failing: list[tuple[int, int]]
-    case_x: int
+    failing: list[tuple[Decimal, Decimal]]
+    case_x: Decimal
     case_spots: list[Spot]
     what_if: Spot | None
     cliff: tuple[Spot, str] | None
@@ -39,10 +40,13 @@ class _Scale:
     start: int
     end: int
 
-    def __call__(self, value: Fraction) -> int:
-        return round(self.start + (value - self.least) * (self.end - self.start) / (self.most - self.least))
+    def __call__(self, value: Fraction) -> Decimal:
+        place = self.start + (value - self.least) * (self.end - self.start) / (self.most - self.least)
+        return Decimal(round(place * 10)) / 10
 
-    def ticks(self, kind: Type, least_step: Fraction | None) -> list[tuple[int, str]]:
+    def ticks(self, kind: Type, least_step: Fraction | None) -> list[tuple[Decimal, str]]:
+        if isinstance(kind, Choice):
+            return [(self(Fraction(at)), _short(n)) for at, n in enumerate(kind.names) if self.least <= at <= self.most]
         step = round_step(max((self.most - self.least) / 6, least_step or Fraction(0)))
         values = [at * step for at in range(ceil(self.least / step), floor(self.most / step) + 1)]
         written = [str(as_json(value, kind)) for value in values]
@@ -57,7 +61,7 @@ def _short(text: str) -> str:
 
 def draw(plot: Plot) -> Drawing:
     axis, ys = plot.axis, plot.ys
-    margin = (max(ys) - min(ys)) / 10 or Fraction(1)
+    margin = (max(ys) - min(ys)) / 10 or abs(ys[0]) / 2 or Fraction(1)
     x = _Scale(plot.xs[0], max(plot.xs[-1], plot.xs[0] + Fraction(1, 10**9)), LEFT, RIGHT)
     y = _Scale(min(ys) - margin, max(ys) + margin, BOTTOM, TOP)
 
@@ -69,7 +73,7 @@ def draw(plot: Plot) -> Drawing:
     unit = str(unit_of(axis.domain.type))
     return Drawing(
         x_label=f"{axis.label} ({unit})" if unit else axis.label,
-        y_unit=str(plot.type.unit),
+        y_unit=str(unit_of(plot.type)),
         x_ticks=x.ticks(axis.domain.type, axis.step),
         y_ticks=y.ticks(plot.type, None),
         lines=[(curve.label, [[spot(point) for point in piece] for piece in curve.pieces]) for curve in plot.curves],
@@ -83,15 +87,17 @@ def draw(plot: Plot) -> Drawing:
     )
 
 
-def _bands(plot: Plot, x: _Scale) -> list[tuple[int, int]]:
+def _bands(plot: Plot, x: _Scale) -> list[tuple[Decimal, Decimal]]:
     """Each failing sample reaches half-way to its neighbours."""
     edges = [x(plot.xs[0]), *(x((a + b) / 2) for a, b in pairwise(plot.xs)), x(plot.xs[-1])]
     failing = set(plot.failing)
     runs = [list(run) for fails, run in groupby(range(len(plot.xs)), lambda at: plot.xs[at] in failing) if fails]
-    return [(edges[run[0]], max(2, edges[run[-1] + 1] - edges[run[0]])) for run in runs]
+    return [(edges[run[0]], max(Decimal(2), edges[run[-1] + 1] - edges[run[0]])) for run in runs]
 
 
 def _change(plot: Plot, before: Point, after: Point) -> str:
+    if isinstance(plot.type, Choice):
+        return f"turns to {plot.type.names[int(after[1])]}"
     return f"{'drops' if after[1] < before[1] else 'jumps'} by {show(abs(after[1] - before[1]), plot.type)}"
 
 

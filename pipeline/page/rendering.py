@@ -1,7 +1,9 @@
 """Fills the template. Every piece of a user's text is escaped there, and the page may run no script."""
 
+import re
 import unicodedata
 from contextlib import suppress
+from decimal import Context, Decimal
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from proofmint.pipeline.page import content, drawing
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.run import Run
 
+_FRACTION = re.compile(r"(-?[0-9]{1,60})/([1-9][0-9]{0,59})\b")
 _MOST_SOURCE_LINES = 600  # of each file
 
 
@@ -35,6 +38,12 @@ def _with_code(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
 
 
+def _about(text: str) -> str:
+    """Few readers can size up 840/313."""
+    found = _FRACTION.match(text)
+    return "" if not found else f"≈ {Context(prec=8).divide(Decimal(found[1]), Decimal(found[2])):f}"
+
+
 @cache
 def templates() -> jinja2.Environment:
     """parts.html has the macros for a verdict, a calculation and a plot, for any page that shows them."""
@@ -46,7 +55,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["with_code"] = _with_code
+    environment.filters |= {"with_code": _with_code, "about": _about}
     environment.globals["frame"] = drawing
     return environment
 
