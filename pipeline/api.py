@@ -3,17 +3,15 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from proofmint.claims.errors import InvalidInput
 from proofmint.claims.rule import Level
+from proofmint.pipeline.certificates.answer import Replay
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.outputs import Outputs, chosen_ledger
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.verification import invalid_report
-
-if TYPE_CHECKING:
-    from proofmint.pipeline.certificates.replay import Replay
 
 PathName = str | os.PathLike[str]
 Require = Literal["z3", "lean"] | None
@@ -64,7 +62,7 @@ def replay(
     timeout: float = DEFAULT_TIMEOUT,
     emit: PathName | None = None,
     allow_unsandboxed: bool = False,
-) -> "Replay":
+) -> Replay:
     """Check a certificate again. The result is true only if it records a verified run, and that comes out the same."""
     from proofmint.pipeline.certificates.replay import replay_file
 

@@ -1,55 +1,23 @@
 """From a certificate file to the answer of `verify replay`."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, Field, InstanceOf
-
-from proofmint.claims.errors import CheckerUnavailable, Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, Code, InvalidInput
 from proofmint.pipeline.certificates import record as records
+from proofmint.pipeline.certificates.answer import Replay
 from proofmint.pipeline.certificates.bundle import earlier_in, read_certificate, refusal
 from proofmint.pipeline.certificates.replayer import Replayed, Replayer
 from proofmint.pipeline.certificates.statement import Envelope, Opened, open_envelope
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.emit import emit
-from proofmint.pipeline.report import Report
 from proofmint.pipeline.signing import BadEnvelope, PublicKey, read_public
 from proofmint.pipeline.status import Status
 
 # Kinds of certificate that other parts issue. Each module has `replay(opened, replayer, rows) -> Replayed`.
 _REPLAYED_IN = {"table": "proofmint.pipeline.batch.certificate", "decision": "proofmint.pipeline.gate.replay"}
-
-
-class Replay(BaseModel, frozen=True, defer_build=True):
-    """True only if the certificate records a verified run, and the replay came out the same."""
-
-    format: Literal[1] = 1
-    status: Status
-    certificate: str
-    kind: str | None = None
-    reproduced: bool = False
-    signature: Literal["trusted", "not checked", "none"] | None = None
-    signer: str | None = None
-    differences: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    errors: tuple[Diagnostic, ...] = ()
-    report: InstanceOf[Report] | None = Field(default=None, exclude=True)  # of the replay's own run
-
-    @property
-    def exit_code(self) -> int:
-        return self.status.exit_code
-
-    def __bool__(self) -> bool:
-        return self.status is Status.VERIFIED
-
-    def to_json(self) -> str:
-        """One line."""
-        report = {} if self.report is None else {"report": json.loads(self.report.to_json())}
-        return json.dumps(self.model_dump(exclude_none=True) | report)
 
 
 def replay_file(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from proofmint.claims.errors import CheckerUnavailable, InvalidInput
 from proofmint.claims.handles import EarlierValue, LookUp
 from proofmint.claims.loader import Files
+from proofmint.claims.rule import Level
 from proofmint.claims.source import Mistake
 from proofmint.pipeline.certificates import record as records
 from proofmint.pipeline.certificates.bundle import MOST_EARLIER, certificate_digest
@@ -20,6 +21,7 @@ from proofmint.pipeline.run import Run
 from proofmint.pipeline.signing import BadEnvelope
 from proofmint.pipeline.status import Status
 from proofmint.pipeline.verification import invalid_report, verify_text
+from proofmint.prover.lean import Lean
 
 Fetch = Callable[[str], Envelope | None]  # an earlier certificate by its digest, from a place that is not trusted
 Rerun = Callable[[str, Files, Checkers, LookUp], tuple[Run, Report]]
@@ -80,6 +82,8 @@ class Replayer:
         found = compare_findings(record.findings, findings_of(run, report), run)
         found += [f"sources: `{name}` is no part of the run" for name in record.sources.files.keys() - files.were_read]
         notes = [*proved_again(run.attempts), *_other_versions(record.versions, report.versions)]
+        if found and Level.LEAN in record.versions and not Lean.installed():
+            notes.append("the certificate rests on Lean, which is not set up here; run `verify setup`")
         return Replayed(report, tuple(found), tuple(notes), run)
 
     def value(self, handle: str, certificate: str) -> EarlierValue:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from proofmint.pipeline.certificates.replay import Replay
+from proofmint.pipeline.certificates.answer import Replay
 from proofmint.pipeline.cli.terminal import harmless, render
 from proofmint.pipeline.status import Status
 
