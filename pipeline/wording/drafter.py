@@ -71,6 +71,7 @@ class Drafter:
         self.load, self.checkers, self.choose, self.offers_voided = load, checkers, choose, offers_voided
         self.chosen: dict[Says, str] = {}
         self.findings: dict[Says, Finding] = {}
+        self.request_seconds = checkers.options.timeout
         self._in_progress: set[Says] = set()
 
     def settle_all(self) -> ClaimFile:
@@ -125,7 +126,7 @@ class Drafter:
         for _ in range(config.rounds):
             self.checkers.show_progress(f"{says.name}: draft {number + 1}")
             tried = [f"{text}\n-> {fault.message}" for text, fault in faults.items() if config.gives_feedback]
-            deadline, text = Deadline.after(self.checkers.options.timeout), ""
+            deadline, text = Deadline.after(self.request_seconds), ""
             try:
                 reply = ask_for_draft(model, self.load(self.chosen), says, number, tried, deadline)
                 text = reply.draft.strip()

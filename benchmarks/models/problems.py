@@ -1,0 +1,52 @@
+"""The benchmark's problems as claim files, with and without their answers."""
+
+from pathlib import Path
+
+from proofmint.claims.document import read_document
+from proofmint.claims.source import Mistakes, decode
+from proofmint.claims.writing import as_yaml, plain
+
+HINTS = ("lemmas", "invariant", "proof")
+
+
+class OneFile:
+    """A claim file in memory, so that no answer is written to a disk."""
+
+    def __init__(self, content):
+        self.content = as_yaml(content).encode()
+
+    def locate(self, path, beside):
+        return path
+
+    def identity(self, name):
+        return name
+
+    def read(self, name):
+        if name.endswith(".lock"):
+            raise FileNotFoundError(name)
+        return self.content
+
+
+def _read(name):
+    mistakes = Mistakes()
+    content = plain(read_document(decode(name, Path(__file__).with_name(name).read_bytes()), mistakes))
+    mistakes.raise_if_any()
+    return content
+
+
+def obligations(*, with_answers):
+    found = _read("obligations.yaml") | {name: {"claims": {name: x}} for name, x in _read("statements.yaml").items()}
+    for content in () if with_answers else found.values():
+        for claim in content["claims"].values():
+            for key in HINTS:
+                claim.pop(key, None)
+    return {name: OneFile(content) for name, content in found.items()}
+
+
+def wordings():
+    """Each as a file in which `result` is in words, with the draft that was meant."""
+    found = {}
+    for name, problem in _read("wordings.yaml").items():
+        meant, result = problem.pop("meant"), {"says": problem.pop("says"), "type": problem.pop("type")}
+        found[name] = OneFile(problem | {"define": {"result": result}}), meant if isinstance(meant, str) else as_yaml(meant)
+    return found

@@ -1,0 +1,174 @@
+"""A model's proofs and hints, against real Lean and real Z3."""
+
+import pytest
+
+from proofmint.claims.feedback import Feedback
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.verification import verify_file
+from proofmint.proposer.builtin import Author, BuiltIn
+from proofmint.proposer.models.holes import hole_at
+from proofmint.proposer.models.library import relevant_to
+from proofmint.proposer.models.model import BadReply, ModelUnavailable
+
+DISCOUNT = "claims:\n  c: {lean: '∀ p d : Nat, (p * (100 - d) + 50) / 100 ≤ p'}"
+STEP = "have le : p * (100 - d) ≤ p * 100 :="
+LOSSES = """
+inputs: {results: {list: USD}}
+define:
+  loss: {fold: r in results, start: 0, next: 'max(0, loss - r)'}
+given: {results: [-777.77]}
+claims:
+  carried: {always: sum(results) <= -1000 USD implies loss >= 1000 USD}
+"""
+
+
+class WitnessesOnly(BuiltIn):
+    """Leaves every proof to the model, however strong the built-in proposer is."""
+
+    def propose(self, task, deadline):
+        return super().propose(task, deadline) if task.question and task.question.wanted else None
+
+
+@pytest.fixture
+def repair(write, with_model):
+    def repair(text, replies, **options):
+        checkers = with_model(replies, lean=True, timeout=120, **options)
+        checkers.proposers = [Author(), WitnessesOnly(checkers.z3)]
+        report = verify_file(write(text), checkers)
+        return report.claims[0], [request.prompt for request in checkers.model.requests]
+
+    return repair
+
+
+def proofs(*texts):
+    return [{"proof": text} for text in texts]
+
+
+def test_the_model_is_not_asked_for_what_the_built_in_proposer_can_do(write, with_model):
+    checkers = with_model([])
+    rule = "inputs: {x: {type: USD, min: 0}}\ngiven: {x: 1}\nclaims:\n  a: {always: x / 2 <= x}\n  b: x == 2 USD"
+    assert [claim.status for claim in verify_file(write(rule), checkers).claims] == ["verified", "refuted"]
+    assert not checkers.model.requests
+
+
+def test_feedback_leads_to_a_proof_and_every_round_is_reported(repair):
+    good = f"by\n  intro p d\n  {STEP} Nat.mul_le_mul_left p (by omega)\n  omega"
+    claim, prompts = repair(DISCOUNT, [BadReply("the model refused"), *proofs("by nlinarith", f"```lean\n{good}\n```")])
+    assert (claim.status, claim.checked_by) == ("verified", ("lean",))
+    assert "nlinarith" in prompts[2]
+    assert [(one.proposer, one.feedback is None) for one in claim.rounds] == [("scripted", x) for x in (0, 0, 1)]
+    assert claim.rounds[-1].text == good
+
+
+def test_failing_steps_are_closed_by_the_built_in_proposer_with_no_further_request(repair):
+    proof = (
+        "by\n  intro p d\n  have small : 100 - d ≤ 100 := Nat.no_such_lemma\n"
+        f"  {STEP} Nat.mul_le_mul_left p small\n  rw [Nat.gcd_comm]\n  rfl"
+    )
+    claim, prompts = repair(DISCOUNT, proofs(proof))
+    assert (claim.status, len(prompts)) == ("verified", 1)
+    assert claim.rounds[-1].proposer.startswith("built-in")
+
+
+def test_only_the_step_that_is_left_is_asked_for(repair):
+    statement = "claims:\n  c: {lean: '∀ a p q : Nat, a * p / q * q / p ≤ a ∧ a ≤ a + 1'}"
+    proof = "by\n  intro a p q\n  constructor\n  · exact Nat.no_such_lemma\n  · exact Nat.le_succ a"
+    rest = "apply Nat.div_le_of_le_mul\nrw [Nat.mul_comm p]\nexact Nat.div_mul_le_self _ _"
+    claim, prompts = repair(statement, proofs(proof, rest))
+    assert claim.status == "verified"
+    assert "⊢ a * p / q * q / p ≤ a\n" in prompts[1]
+    assert claim.rounds[-1].text.endswith("· exact Nat.le_succ a")
+
+
+def test_a_model_that_repeats_itself_is_told_and_then_stopped(repair):
+    claim, prompts = repair(DISCOUNT, lambda r: {"proof": "" if "¬" in r.prompt else "by ring"}, config={"rounds": 9})
+    assert (claim.status, len(prompts)) == ("unknown", 4)
+    assert "repeats an earlier draft" in prompts[2]
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        "by sorry",
+        "by native_decide",
+        "by set_option debug.skipKernelTC true in decide +kernel",
+        "(trivial : True)",
+        "by trivial\ntheorem claim : True := trivial",
+    ],
+)
+def test_no_reply_proves_what_is_false(repair, proof):
+    claim, _ = repair("claims:\n  c: {lean: '1 = 2'}", proofs(proof))
+    assert claim.status == "unknown"
+
+
+def test_a_models_lean_text_needs_the_sandbox_whatever_the_flags(repair, monkeypatch):
+    monkeypatch.setattr(Checkers, "is_lean_sandboxed", False)
+    claim, prompts = repair(DISCOUNT, proofs("by omega"), allow_unsandboxed=True)
+    assert (claim.status, "only in a sandbox" in claim.reason, prompts) == ("error", True, [])
+
+
+def test_an_unreachable_model_is_an_error_and_a_spent_budget_is_unknown(repair):
+    assert repair(DISCOUNT, [ModelUnavailable("it is down")])[0].status == "error"
+    assert repair(DISCOUNT, [])[0].status == "unknown"
+
+
+def test_hints_are_proved_before_use_and_those_that_hold_are_kept(repair):
+    first = {"invariants": ["loss >= 0", "loss <= 5 USD", "loss >= 3"], "lemmas": ["false"]}
+    claim, prompts = repair(LOSSES, [first, {"invariants": ["loss >= -sum(results)"]}])
+    assert (claim.status, claim.checked_by, claim.notes) == ("verified", ("z3",), None)
+    for told in ("give only the rest:\nloss >= 0\n", "`loss <= 5 USD` survives", "unit-mismatch", "lemma `false`"):
+        assert told in prompts[1]
+    assert not any("777" in prompt for prompt in prompts)
+
+
+def test_without_feedback_each_request_is_the_same(repair):
+    replies = [{"invariants": ["loss >= 0"]}, {"invariants": ["loss >= -sum(results)"]}]
+    claim, prompts = repair(LOSSES, replies, config={"gives_feedback": False})
+    assert (claim.status, prompts[0]) == ("verified", prompts[1])
+
+
+def test_after_hints_the_model_gets_the_lean_statement_with_the_library(repair):
+    claim, prompts = repair(LOSSES, [{}, {}])
+    assert claim.status == "unknown"
+    assert "theorem claim" in prompts[1]
+    assert "theorem sum_add_one" in prompts[1]
+
+
+def test_the_built_in_proposer_leaves_time_for_the_model_and_gets_back_what_is_left(write, with_model):
+    shares = []
+
+    class Slow(WitnessesOnly):
+        def propose(self, task, deadline):
+            shares.append(deadline.remaining / 1000)
+            deadline.within(0).check()
+
+    checkers = with_model(lambda _: shares.append("model") or {}, lean=True, timeout=1000)
+    checkers.proposers = [Slow(checkers.z3)]
+    verify_file(write(DISCOUNT), checkers)
+    assert shares[:3] == [pytest.approx(0.175, abs=0.02), "model", pytest.approx(0.7, abs=0.05)]
+
+
+def test_the_lemmas_shown_are_those_about_the_statement():
+    shown = relevant_to("round x 0.01 .halfUp ≤ round y 0.01 .halfUp")
+    assert "theorem round_monotone" in shown
+    assert "def round" in shown
+    assert "share" not in shown
+
+
+@pytest.mark.parametrize(
+    ("marked", "message", "expected"),
+    [
+        ("by\n  a\n  ^b\n  c", "", "by\n  a\n  X"),
+        ("by a; ^b", "", "by\n  X"),
+        ("by\n  · a\n    ^b\n    c\n  · d", "", "by\n  · a\n    X\n  · d"),
+        ("by\n  · have h : p := by ^a\n    b", "", "by\n  · have h : p := by\n      X\n    b"),
+        ("by\n  have h : p := f (by ^a)\n  b", "", "by\n  have h : p := by\n    X\n  b"),
+        ("by\n  cases n with\n  | zero => ^a\n  | succ => b", "", "by\n  cases n with\n  | zero =>\n    X\n  | succ => b"),
+        ("by\n  ^· a\n  · b", "unsolved goals", "by\n  · a\n    X\n  · b"),
+        ("^by\n  a", "unsolved goals", "by\n  a\n  X"),
+    ],
+)
+def test_a_hole_takes_the_place_of_the_failing_step_and_the_rest_of_its_block(marked, message, expected):
+    before = marked.partition("^")[0].split("\n")
+    feedback = Feedback(kind="failed", message=message, line=len(before), column=len(before[-1]) + 1)
+    assert hole_at(marked.replace("^", ""), feedback).filled("X") == expected
