@@ -48,5 +48,8 @@ def wordings():
     found = {}
     for name, problem in _read("wordings.yaml").items():
         meant, result = problem.pop("meant"), {"says": problem.pop("says"), "type": problem.pop("type")}
-        found[name] = OneFile(problem | {"define": {"result": result}}), meant if isinstance(meant, str) else as_yaml(meant)
+        found[name] = (
+            OneFile(problem | {"define": {"result": result}}),
+            meant if isinstance(meant, str) else as_yaml(meant),
+        )
     return found

@@ -153,7 +153,8 @@ def main():
     config = shared.model_config
     print(f"\n{model.name}, {'without' if arguments.no_feedback else 'with'} feedback, {config.drafts} drafts a rule")
     for title, part in (("Hints for Z3", "z3"), ("Lean proofs", "lean")):
-        print(f"{title}: {summary([one for one in results[:hard] if one.get('checker') == part], 'proved', config.rounds)}")
+        of_this_kind = [one for one in results[:hard] if one.get("checker") == part]
+        print(f"{title}: {summary(of_this_kind, 'proved', config.rounds)}")
     print(f"All proofs: {summary(results[:hard], 'proved', config.rounds)}")
     print(f"Rules in words: {summary(results[hard:], 'right', config.rounds)}")
     print(f"Wrong drafts that the guards let through: {sum(one['outcome'].endswith('through') for one in results)}")

@@ -28,7 +28,8 @@ def boundary_cases(rule: Rule, for_names: tuple[Input, ...], term: Term) -> list
         sampler = Sampler(legal.obligation())
         sampler.numbers, sampler.texts = literals_of([term, *sampler.obligation.premises])
         samples = list(sampler.legal_cases(_SAMPLES, deadline.share(0.3)))
-        found += samples[1:2] or samples
+        samples.sort(key=lambda case: sum(value in (0, ()) for value in case.facts.values()))  # zeros hide much
+        found += samples[:1]
         pairs = (_either_side(legal, test, samples, deadline) for test in _tests(flat))
         for pair in islice(filter(None, pairs), _MOST_BOUNDARIES):
             found += pair

@@ -58,9 +58,9 @@ def mismatches(words: str, draft: str) -> Iterator[str]:
     for one in dict.fromkeys(drafted):
         if not one.values & known and not (one.written == "1" and re.search(r"\(1 ?[-+] ?\D", draft)):
             yield f"the draft has {one.written}, which is not in the words"
-    yield from (
-        f"the words have `{x.written}`, which is not in the draft" for x in dict.fromkeys(said) if not x.values & used
-    )
+    for one in dict.fromkeys(said):
+        if not one.values & used and one.written != "one":  # which is as often a pronoun
+            yield f"the words have `{one.written}`, which is not in the draft"
 
 
 def _dates(text: str, patterns: tuple[str, ...]) -> tuple[list[Mention], str]:
@@ -99,7 +99,7 @@ def _values(match: re.Match[str]) -> set[Fraction]:
     value += Fraction(1, 2) if match["half"] else 0
     unit, scale = (match["unit"] or "").strip(), (match["scale"] or "").strip()
     if part := PARTS.get(match["part"]):
-        return {value / part, Fraction(part)}
+        return {value / part, value, Fraction(part)}
     if unit.startswith(("%", "per", "basis")):
         return {value / (10_000 if unit.startswith("basis") else 100)}
     if scale in ("k", "m"):  # which may also be a unit

@@ -82,7 +82,7 @@ def _lines(node: Node) -> Iterator[str]:
     else:
         yield from _form(node)
         if "type" in node:
-            yield f"(with no value unless it is of {_type({'type': plain(node['type'])})})"
+            yield f"(with no value unless it fits: {_type(plain(node['type']))})"
 
 
 def _inline(node: Node) -> str:

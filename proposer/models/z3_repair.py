@@ -18,7 +18,7 @@ from proofmint.proposer.models.rounds import Repair, compact
 from proofmint.proposer.shape import Shape
 
 _MOST_HINTS = 8  # of each kind, in a reply
-_STEP_SECONDS, _HELP_SECONDS = 4.0, 10.0
+_STEP_SECONDS, _HELP_SECONDS, _HELP_SHARE = 4.0, 10.0, 0.1
 _INSTRUCTIONS = f"""\
 Z3 could not prove a claim about a rule. Give it hints: each is one condition in the rule's language, over its inputs,
 its definitions and the claim's `for` names. Each hint is proved before it is used, so a wrong one only wastes a round.
@@ -71,7 +71,7 @@ class Z3Repair(Repair):
                 hints = Hints(
                     self.task.hints.lemmas + self.kept.lemmas, self.task.hints.invariants + self.kept.invariants
                 )
-                if draft := self.search(replace(self.task, hints=hints, rounds=[]), deadline.within(_HELP_SECONDS)):
+                if draft := self.search(replace(self.task, hints=hints, rounds=[]), _for_help(deadline)):
                     yield draft
                 self.history.append("Z3 still cannot prove the claim from the hints that are proved.")
 
@@ -119,7 +119,7 @@ class Z3Repair(Repair):
                     break
         if hint.is_lemma and steps:  # the lemma alone, for the built-in proposer
             alone = replace(self.obligation, goal=Definedness().holds(hint.condition.term))
-            found = self.search(Task(self.task.checker, alone, hints=self.kept), deadline.within(_HELP_SECONDS))
+            found = self.search(Task(self.task.checker, alone, hints=self.kept), _for_help(deadline))
             if isinstance(found, Argument):
                 self.name = f"built-in, for a lemma of {self.model.name}"
                 joined = tuple(dict.fromkeys(self.argument.steps + found.steps))
@@ -136,3 +136,7 @@ class Z3Repair(Repair):
 
 def _text(reply: HintsReply) -> str:
     return "\n".join([*(f"invariant {text}" for text in reply.invariants), *reply.lemmas])
+
+
+def _for_help(deadline: Deadline) -> Deadline:
+    return deadline.share(_HELP_SHARE).within(_HELP_SECONDS)

@@ -32,7 +32,7 @@ class WitnessesOnly(BuiltIn):
 @pytest.fixture
 def repair(write, with_model):
     def repair(text, replies, **options):
-        checkers = with_model(replies, lean=True, timeout=120, **options)
+        checkers = with_model(replies, lean=True, **options)
         checkers.proposers = [Author(), WitnessesOnly(checkers.z3)]
         report = verify_file(write(text), checkers)
         return report.claims[0], [request.prompt for request in checkers.model.requests]
@@ -163,7 +163,11 @@ def test_the_lemmas_shown_are_those_about_the_statement():
         ("by\n  · a\n    ^b\n    c\n  · d", "", "by\n  · a\n    X\n  · d"),
         ("by\n  · have h : p := by ^a\n    b", "", "by\n  · have h : p := by\n      X\n    b"),
         ("by\n  have h : p := f (by ^a)\n  b", "", "by\n  have h : p := by\n    X\n  b"),
-        ("by\n  cases n with\n  | zero => ^a\n  | succ => b", "", "by\n  cases n with\n  | zero =>\n    X\n  | succ => b"),
+        (
+            "by\n  cases n with\n  | zero => ^a\n  | succ => b",
+            "",
+            "by\n  cases n with\n  | zero =>\n    X\n  | succ => b",
+        ),
         ("by\n  ^· a\n  · b", "unsolved goals", "by\n  · a\n    X\n  · b"),
         ("^by\n  a", "unsolved goals", "by\n  a\n  X"),
     ],
