@@ -90,7 +90,9 @@ class DomainReader:
                 raise Mistake(
                     "schema", f"`{key}` does not apply to {describe(domain.type)}", node.entries[key][0].place
                 )
-        if (places := _count(node.get("places"))) is not None:
+        if isinstance(written := node.get("places"), Scalar) and written.text == "any":
+            domain = domain if domain == _WORDS["integer"] else replace(domain, step=None)
+        elif (places := _count(written)) is not None:
             if places > limits.PLACES:
                 raise Mistake("limit", f"`places` may be at most {limits.PLACES}", node["places"].place)
             if domain != _WORDS["integer"]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from proofmint.claims.errors import CheckerUnavailable, InvalidInput
 from proofmint.claims.handles import EarlierValue, no_ledger
+from proofmint.claims.loader import Files
 from proofmint.pipeline.certificates import record as records
 from proofmint.pipeline.certificates.bundle import bundled, certificate_digest, refusal, write_certificate
 from proofmint.pipeline.certificates.replayer import Replayer
@@ -23,9 +24,9 @@ from proofmint.pipeline.status import Status
 from proofmint.pipeline.verification import invalid_report, verify_text
 
 
-def verify_and_keep(path: str, checkers: Checkers, outputs: Outputs) -> Report:
+def verify_and_keep(path: str, checkers: Checkers, outputs: Outputs, files: Files | None = None) -> Report:
     with ExitStack() as closing:
-        keeper = _Keeper(path, checkers, outputs, closing)
+        keeper = _Keeper(path, checkers, outputs, closing, files or DiskFiles())
         try:
             report = keeper.verify()
         except InvalidInput as invalid:
@@ -50,12 +51,13 @@ class _Keeper:
     checkers: Checkers
     outputs: Outputs
     closing: ExitStack
+    origin: Files
     run: Run | None = None
     report: Report | None = None
     digest: str | None = None  # of the certificate
 
     def __post_init__(self) -> None:
-        self.files = RecordingFiles(DiskFiles(), self.path)
+        self.files = RecordingFiles(self.origin, self.path)
         self.replayer = Replayer(beside=self.checkers)
         self.spared = [self.path, self.outputs.key]
 

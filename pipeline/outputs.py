@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.loader import Files
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.settings import setting
@@ -48,12 +49,12 @@ class Outputs:
             html=self.html and self.html / f"{stem}.html",
         )
 
-    def verify(self, path: str, checkers: Checkers) -> Report:
+    def verify(self, path: str, checkers: Checkers, files: Files | None = None) -> Report:
         if self.cert is None and self.ledger is None and self.html is None:
-            return verify_file(path, checkers, self.emit)
+            return verify_file(path, checkers, self.emit, files)
         from proofmint.pipeline.keeping import verify_and_keep
 
-        return verify_and_keep(path, checkers, self)
+        return verify_and_keep(path, checkers, self, files)
 
 
 def _wrong(message: str) -> InvalidInput:

@@ -29,9 +29,9 @@ from proofmint.prover.lean import BadStatement, Statement
 from proofmint.z3_checks.smtlib import read_problem
 
 
-def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None) -> Report:
+def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None, files: Files | None = None) -> Report:
     try:
-        run, report = verify_text(path, DiskFiles(), checkers)
+        run, report = verify_text(path, files or DiskFiles(), checkers)
         if emit_to is not None:
             emit(run.attempts, emit_to)
         return report
@@ -45,7 +45,7 @@ def verify_text(name: str, files: Files, checkers: Checkers, look_up: LookUp = n
     file = run.file
     if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
         checkers.warm_lean()
-    _read_foreign_text(file, checkers)
+    read_foreign_text(file, checkers)
     for claim in file.claims:
         attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
         steps = _calculation(claim, outcome) if checkers.options.explain else None
@@ -128,7 +128,7 @@ def _conclude(run: Run) -> Report:
     return run.report(values=values, explanation=steps)
 
 
-def _read_foreign_text(file: ClaimFile, checkers: Checkers) -> None:
+def read_foreign_text(file: ClaimFile, checkers: Checkers) -> None:
     """Only Lean and Z3 can tell if their own languages are well written. A checker's fault shows with the claim."""
     mistakes = Mistakes()
     for claim in file.claims:
