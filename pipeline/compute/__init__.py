@@ -1,0 +1,1 @@
+"""Computing for agents: the calculator, computer algebra, and programs in sandboxes."""
