@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 
 from pydantic import JsonValue
 
-from proofmint.claims.errors import InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput
 from proofmint.claims.handles import LookUp, no_ledger
 from proofmint.claims.loader import Files
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.compute.inputs import Given, declared
 from proofmint.pipeline.compute.sheet import NAME, Sheet, wrong
-from proofmint.pipeline.report import Report
+from proofmint.pipeline.report import ClaimReport, Report
+from proofmint.pipeline.status import Status
 from proofmint.pipeline.verification import invalid_report, verify_text
 
 RESULT = "result"
@@ -29,6 +30,9 @@ def calculate(
         sections = sections_of(expression, inputs, look_up, unit)
     except InvalidInput as invalid:
         return invalid_report("expression", invalid)
+    except CheckerUnavailable as fault:
+        unread = ClaimReport(name="ledger", status=Status.ERROR, reason=str(fault))
+        return Report(status=Status.ERROR, file="expression", claims=(unread,))
     report = _checked(Sheet(sections), route)
     if report.verified and report.values[RESULT].value is False:
         return _checked(Sheet(sections | {"claims": {RESULT: expression}}), route)

@@ -1,0 +1,35 @@
+"""`NAME=VALUE` on a command line."""
+
+from collections.abc import Iterable
+
+from pydantic import JsonValue
+
+from proofmint.claims.document import Node, Scalar, Sequence, read_document
+from proofmint.claims.source import Mistakes, Place, Source, quoted
+from proofmint.pipeline.compute.sheet import wrong
+
+
+def assigned(flag: str, written: Iterable[str]) -> dict[str, JsonValue]:
+    """A value that starts with [ or { is YAML, and any other is taken as typed. Raises InvalidInput."""
+    values: dict[str, JsonValue] = {}
+    for one in written:
+        name, sign, value = map(str.strip, one.partition("="))
+        if not (name and sign):
+            raise wrong("schema", f"{flag} is followed by NAME=VALUE, and {quoted(one)} is not that", "command line")
+        if name in values:
+            raise wrong("schema", f"{flag} names {quoted(name)} twice; remove one", "command line")
+        values[name] = value
+        if value.startswith(("[", "{")):
+            mistakes, source = Mistakes(), Source(f"input {name}", value.encode(errors="replace").decode())
+            with mistakes.at(Place(source)):
+                values[name] = _content(read_document(source, mistakes))
+            mistakes.raise_if_any()
+    return values
+
+
+def _content(node: Node) -> JsonValue:
+    if isinstance(node, Scalar):
+        return node.text
+    if isinstance(node, Sequence):
+        return [_content(item) for item in node.items]
+    return {name: _content(part) for name, (_, part) in node.entries.items()}
