@@ -112,6 +112,7 @@ def prove_theorem(project: Path, name: str, checkers: Checkers, file: Path | Non
 
 def _report(project: Path, attempt: _Attempt, compiled: Programs, checkers: Checkers) -> TheoremReport:
     theorem, version = attempt.theorem, compiled.tools.version
+    warnings = _warnings(project, version)
     try:
         status, reason = attempt.judge(checkers.options.timeout)
     except CheckerUnavailable as fault:
@@ -135,7 +136,7 @@ def _report(project: Path, attempt: _Attempt, compiled: Programs, checkers: Chec
         file=str(project),
         claims=(claim,),
         theorem=details,
-        warnings=_warnings(project, version),
+        warnings=warnings,
         versions={"proofmint": VERSION, Level.LEAN.value: version},
     )
 

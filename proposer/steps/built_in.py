@@ -7,7 +7,11 @@ from proofmint.claims.deadline import Deadline
 from proofmint.claims.feedback import OpenGoal
 from proofmint.proposer.steps.search import Context, Known, State, Step
 
-_WITNESSES = ("0", "1", "2", "3", "-1", "[]", "[0]", "[1]", "[0, 1]", "true", "false", "⟨0, 1⟩", "⟨1, 0⟩", "default")
+# Lean does not show the type of a witness, and one of the wrong type fails at once.
+_WITNESSES = (
+    *("0", "1", "2", "3", "-1", "[]", "[0]", "[1]", "[0, 1]", "true", "false", "default"),
+    *("⟨0⟩", "⟨1⟩", "⟨0, 1⟩", "⟨1, 0⟩", "⟨1, 1⟩", "⟨1, 2, 3⟩", "⟨3, 2, 1⟩"),
+)
 _NUMBERS = ("Nat", "Int", "Rat", "ℕ", "ℤ", "ℚ")
 _STATEMENT = re.compile(r"[=≠≤<≥>∀∃∧∨¬↔∈∣→]")
 _MOST_VARIABLES = 4

@@ -1,6 +1,5 @@
 """A throw-away copy of a Lake project, built in the sandbox. The user's own files are only read."""
 
-import codecs
 import json
 import os
 import re
@@ -45,12 +44,14 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > limits.SOURCE_BYTES:
             raise mistake("limit", path, f"the file is larger than {limits.SOURCE_BYTES:,} bytes; split it")
-        text = path.read_bytes().removeprefix(codecs.BOM_UTF8).decode()
+        text = path.read_bytes().decode()
     except OSError as error:
         raise mistake("io", path, f"cannot read the file: {error.strerror or error}") from None
     except UnicodeError:
         raise mistake("syntax", path, "the file is not UTF-8; save it as UTF-8") from None
-    return text.replace("\r\n", "\n")
+    if text.startswith("\ufeff") and path.suffix == ".lean":
+        raise mistake("syntax", path, "Lean does not read a byte-order mark; save the file as UTF-8 without one")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def last_part(name: str) -> str:

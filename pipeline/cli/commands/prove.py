@@ -47,5 +47,6 @@ def _with_proof(report: Report) -> str:
     place = f"-- {found.file}:{report.claims[0].line}, from {found.proposer}; axioms: {axioms}"
     name = report.claims[0].name
     head = f"example : ¬ (type_of% @{name})" if report.status is Status.REFUTED else f"theorem {found.statement}"
-    lines = f"{place}\n{head} := {found.proof}".split("\n")
+    joint = "\n  " if found.proof.startswith(("|", "where")) else " := "
+    lines = f"{place}\n{head}{joint}{found.proof}".split("\n")
     return "\n".join([render(report), "", *map(harmless, lines)])

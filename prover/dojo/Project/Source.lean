@@ -42,10 +42,11 @@ def Site.elaborateWith (site : Site) (tactic : TSyntax `tactic) : IO Command.Sta
 
 /-- The names and proofs of the theorems in a command. `lemma` is not Lean's own, so the keyword is what is sought. -/
 partial def theoremsIn (part : Syntax) : Array (Syntax × Syntax) :=
-  if part.isQuot then #[]
-  else if (part[0].isToken "theorem" || part[0].isToken "lemma") && part[1].isOfKind ``Parser.Command.declId then
-    #[(part[1][0], part[3])]
-  else part.getArgs.flatMap theoremsIn
+  if part.isQuot then #[] else
+  match part.getArgs.findIdx? fun word => word.isToken "theorem" || word.isToken "lemma" with
+  | some keyword =>
+    if part[keyword + 1].isOfKind ``Parser.Command.declId then #[(part[keyword + 1][0], part[keyword + 3])] else #[]
+  | none => part.getArgs.flatMap theoremsIn
 
 def fullName (space written : Name) : Name :=
   if written.getRoot == `_root_ then written.replacePrefix `_root_ .anonymous else space ++ written
@@ -71,11 +72,13 @@ unsafe def findTheorem (request : Json) : Attempt Site := do
   let mut (position, state) ← load request input
   let mut others := #[]
   let mut firstError := none
+  let mut misread := none
   repeat
     let { opts, currNamespace, openDecls, .. } := state.scopes.head!
     let (command, next, messages) :=
       Parser.parseCommand input { env := state.env, options := opts, currNamespace, openDecls } position {}
     firstError := firstError <|> (errorsIn messages).head?
+    misread := misread <|> (errorsIn messages).head?
     for (written, proof) in theoremsIn command do
       let name := fullName currNamespace written.getId
       if name == wanted then
@@ -86,6 +89,7 @@ unsafe def findTheorem (request : Json) : Attempt Site := do
     state ← elaborate input state command
     firstError := firstError <|> (errorsIn state.messages).head?
     position := next
+  if let some error := misread then refuse "broken" error
   throw { status := "absent", message := "\n".intercalate others.toList }
 
 end Project

@@ -1,4 +1,5 @@
 import Checker.ProofSyntax
+import Checker.Verifier
 import Lean4Repl
 import Project.Source
 /-!
@@ -20,12 +21,24 @@ def say (fields : Reply) : IO Unit := do
 def unlisted (env : Environment) : NameSet :=
   (unlistedKinds env).filter fun kind => !env.contains kind || isInToolchain env kind
 
+def forbiddenAxiom (name : Name) : CoreM (Option Name) :=
+  return (← collectAxioms name).find? (!Verifier.standardAxioms.contains ·)
+
+/-- `simp` picks up unproved lemmas by itself. The verifier would refuse them, but only at the end of the search. -/
+def refuseUnproved (goals : List MVarId) : TacticM Unit := do
+  for goal in goals do
+    for name in (← instantiateMVars (.mvar goal)).getUsedConstants do
+      unless isInToolchain (← getEnv) name do
+        if let some found ← forbiddenAxiom name then throwError "it rests on the axiom `{found}`, through `{name}`"
+
 def runTactic (unlisted : NameSet) (tactic : Syntax) : TacticM Unit := do
   if let some part := tactic.find? (forbiddenInProof unlisted) then
     throwError "`{(part.reprint.getD "").trimAscii}` is not allowed in a proof"
+  let goals ← getGoals
   let limited := withTheReader Core.Context ({ · with maxHeartbeats := heartbeatsForOneTactic })
   tryCatchRuntimeEx (withCurrHeartbeats <| limited <| withoutRecover <| evalTactic tactic) fun error =>
     do throwError "{← error.toMessageData.toString}"
+  refuseUnproved goals
 
 /-- The definitions under a goal that are not Lean's own, the nearest first. -/
 def definitionsUnder (goal : Expr) : MetaM (Array Name) := do
@@ -53,7 +66,7 @@ def lemmasAbout (definitions : Array Name) : MetaM (Array Name) := do
     if found.size == mostLemmas then break
     let some info := env.find? name | continue
     if info.type.getUsedConstants.any definitions.contains && !(privateToUserName name).isInternalDetail
-        && !isReservedName env name && (← isProp info.type) && !(← collectAxioms name).contains ``sorryAx then
+        && !isReservedName env name && (← isProp info.type) && (← forbiddenAxiom name).isNone then
       found := found.push name
   return found
 
