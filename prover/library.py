@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from proofmint.prover.toolchain import Toolchain
 
 SOURCES = Path(__file__).parents[1] / "lean"
-ROOTS = ("Proofmint", "Checker.Elaborator", "Checker.Verifier")
+ROOTS = ("Proofmint", "Checker.Elaborator", "Checker.Verifier", "Checker.Rows")
 
 _IMPORT = re.compile(r"^(?:public |meta )*import (?:all )?([\w.]+)", re.MULTILINE)
 _OPTIONS = ("-DautoImplicit=false",)
@@ -36,7 +36,7 @@ _MANIFEST = "manifest.json"
 _HEADER = "".join(f"import {name}\n" for name in ("Std", *ROOTS))
 _SNAPSHOT = "imports.snapshot"
 
-Role = Literal["elaborator", "verifier"]
+Role = Literal["elaborator", "verifier", "rows"]
 
 
 @dataclass(frozen=True)

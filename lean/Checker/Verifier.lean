@@ -17,10 +17,14 @@ def axiomsBehind (goal : Goal) (proof : Expr) : Attempt (Array Name) := do
   let axioms ← goal.scope.run `axioms "" (constants.flatMapM collectAxioms)
   return (NameSet.ofArray axioms).toArray.qsort Name.lt
 
-def verify (goal : Goal) (proof : Expr) : Attempt Reply := do
+def permittedAxioms (goal : Goal) (proof : Expr) : Attempt (Array Name) := do
   let axioms ← axiomsBehind goal proof
   if let some name := axioms.find? (!standardAxioms.contains ·) then
     throw { status := "forbidden", message := s!"the proof relies on the axiom `{name}`" }
+  return axioms
+
+def verify (goal : Goal) (proof : Expr) : Attempt Reply := do
+  let axioms ← permittedAxioms goal proof
   let claim := Declaration.thmDecl { name := `_claim, levelParams := [], type := goal.type, value := proof }
   match goal.scope.env.toKernelEnv.addDeclCore (maxHeartbeats := 0) (maxRecDepth := 0) claim none with
   | .ok _ => return [("status", "accepted"), ("axioms", toJson (axioms.map toString))]

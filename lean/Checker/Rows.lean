@@ -1,0 +1,100 @@
+import Checker.Verifier
+import Proofmint.Columns.Check
+/-!
+The verifier for tables, which is trusted too. Its statement is `∀ row : Nat → Rat, condition`, and for each chunk of
+rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. The formula and the
+width of the lanes are drafts: wrong ones make the kernel refuse.
+-/
+namespace Checker.Rows
+open Lean Proofmint.Columns
+
+def declare (env : Kernel.Environment) (declaration : Declaration) (fault : String) : Attempt Kernel.Environment :=
+  match env.addDeclCore (maxHeartbeats := 0) (maxRecDepth := 0) declaration none with
+  | .ok env => return env
+  | .error .excessiveMemory | .error .deepRecursion =>
+    throw { status := "memory", message := "the kernel ran out of memory or stack" }
+  | .error _ => throw { status := "rejected", message := fault }
+
+def define (name : Name) (type value : Expr) : Declaration :=
+  .defnDecl { name, levelParams := [], type, value, hints := .abbrev, safety := .safe }
+
+def claim (name : Name) (type value : Expr) : Declaration := .thmDecl { name, levelParams := [], type, value }
+
+def holds := mkConst `_holds
+def formula := mkConst `_formula
+def shows := mkConst `_shows
+def boolEq (a b : Expr) := mkApp3 (mkConst ``Eq [1]) (mkConst ``Bool) a b
+
+/-- An environment in which the formula is proved to be the condition, and the axioms behind every chunk's theorem. -/
+def prepare (goal : Goal) (draft : String) : Attempt (Kernel.Environment × Array Name) := do
+  let .forallE _ row condition _ := goal.type | throw { status := "rejected", message := "no condition on a row" }
+  let draft ← match decode draft with
+    | .ok draft => pure draft
+    | .error message => throw { status := "rejected", message }
+  let axioms ← Verifier.permittedAxioms goal (.app (mkConst ``every_row_of_check) draft)
+  let truth := mkConst ``Kind.truth
+  let meant := boolEq (mkApp3 (mkConst ``Formula.meaning) truth (.bvar 0) formula) (toExpr true)
+  let itself := Expr.lam `row row (.lam `meant meant (.bvar 0) .default) .default
+  let env ← [
+    define `_holds (.forallE `row row (.sort 0) .default) (.lam `row row condition .default),
+    define `_formula (.app (mkConst ``Formula) truth) draft,
+    claim `_shows (mkApp2 (mkConst ``Formula.Shows) formula holds) itself
+  ].foldlM (declare · · "the kernel finds that the formula is not the rule") goal.scope.env.toKernelEnv
+  return (env, axioms)
+
+@[inline] def cell (cells : Array Json) (row : Nat) : Nat :=
+  match cells[row]? with
+  | some (.num ⟨.ofNat lane, 0⟩) => lane
+  | _ => 0
+
+/-- The `2 ^ level` rows from `first` on. Rows past the end are 0. -/
+def packLanes (cells : Array Json) (width first : Nat) : (level : Nat) → Nat
+  | 0 => cell cells first
+  | 2 =>
+    ((cell cells (first + 3) <<< width + cell cells (first + 2)) <<< width + cell cells (first + 1)) <<< width
+      + cell cells first
+  | level + 1 =>
+    let half := 1 <<< level
+    let low := packLanes cells width first level
+    if first + half < cells.size then packLanes cells width (first + half) level <<< (width * half) + low else low
+
+def intLiteral : Int → Expr
+  | .ofNat n => .app (mkConst ``Int.ofNat) (mkRawNatLit n)
+  | .negSucc n => .app (mkConst ``Int.negSucc) (mkRawNatLit n)
+
+def readColumn (width : Nat) (column : Json) : IO Expr := do
+  let cells ← IO.ofExcept (column.getObjValD "lanes").getArr?
+  return mkApp4 (mkConst ``Cells.mk) (mkRawNatLit (packLanes cells width 0 (cells.size.log2 + 1)))
+    (mkRawNatLit (← field column Nat "bits")) (intLiteral (← field column Int "base"))
+    (mkRawNatLit (← field column Nat "scale"))
+
+def tree : RArray Expr → Expr
+  | .leaf column => mkApp2 (mkConst ``RArray.leaf [0]) (mkConst ``Cells) column
+  | .branch middle left right =>
+    mkApp4 (mkConst ``RArray.branch [0]) (mkConst ``Cells) (mkRawNatLit middle) (tree left) (tree right)
+
+def readTable (request : Json) (width : Nat) : IO Expr := do
+  let columns ← (← IO.ofExcept (request.getObjValD "columns").getArr?).mapM (readColumn width ·)
+  if some : 0 < columns.size then return tree (RArray.ofArray columns some)
+  throw (.userError "a table has no columns")
+
+def answer (prepared : IO.Ref (List (String × Kernel.Environment × Array Name))) (goal : Goal) (request : Json) :
+    Attempt Reply := do
+  let draft ← field request String "formula"
+  let (env, axioms) ← recent prepared ((request.getObjValD "statement").compress ++ draft) (prepare goal draft)
+  if (← field request String "task") == "measure" then
+    match Kernel.whnf (.ofKernelEnv env) {} (mkApp2 (mkConst ``Formula.leastTop) formula (← readTable request 0)) with
+    | .ok (.lit (.natVal top)) => return [("status", "measured"), ("top", toJson top)]
+    | _ => throw { status := "memory", message := "the kernel could not measure the lanes" }
+  let (count, top) := (← field request Nat "count", ← field request Nat "top")
+  let layout := mkApp2 (mkConst ``Layout.mk) (mkRawNatLit count) (mkRawNatLit top)
+  let table ← readTable request (top + 1)
+  let computed := mkApp2 (mkConst ``Eq.refl [1]) (mkConst ``Bool) (toExpr true)
+  let proof := mkApp6 (mkConst ``every_row_of_check) holds formula shows layout table computed
+  discard <| declare env (claim `_rows (mkApp3 (mkConst ``EveryRow) holds layout table) proof)
+    "the kernel does not find that every row meets the condition"
+  return [("status", "accepted"), ("axioms", toJson (axioms.map toString))]
+
+elab "#serve_rows" : command => do serveGoals (← getEnv) (answer (← IO.mkRef []))
+
+end Checker.Rows
