@@ -1,0 +1,1 @@
+"""`verify batch`: every row of a table, checked against one rule. `run.py` has the route."""

@@ -1,0 +1,216 @@
+"""Checks one part of a table: reads its cells, sends each row down the fastest path that fits, and adds up."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.claims.evaluator import Value
+from proofmint.claims.rule import ClaimFile, Level
+from proofmint.claims.types import Quantity
+from proofmint.pipeline.batch import single
+from proofmint.pipeline.batch.arrays import Rows
+from proofmint.pipeline.batch.checks import Checks
+from proofmint.pipeline.batch.columns import Column, Texts
+from proofmint.pipeline.batch.evidence import Spellings
+from proofmint.pipeline.batch.kernel import RowKernel
+from proofmint.pipeline.batch.layout import Layout
+from proofmint.pipeline.batch.leaves import groups_of
+from proofmint.pipeline.batch.planned import Computed, Planner
+from proofmint.pipeline.batch.reading import Reading
+from proofmint.pipeline.batch.results import STATUSES, Format, ResultRows
+from proofmint.pipeline.batch.shapes import value_of
+from proofmint.pipeline.batch.sources.table import Block, Part, filled_rows
+from proofmint.pipeline.batch.verdicts import SHOWN, Finding, Tally, ends, mismatch, written
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.status import Status
+
+UNSANDBOXED = "Lean ran without a sandbox; see `verify doctor`"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a worker needs beside the rule."""
+
+    layout: Layout
+    reading: Reading
+    spellings: Spellings
+    results: Format | None
+
+
+class Engine:
+    """Any thread may check a part. The checkers stay their owner's to close."""
+
+    def __init__(self, file: ClaimFile, setup: Setup, checkers: Checkers, threads: int) -> None:
+        self.setup, self.checkers, seconds = setup, checkers, checkers.options.timeout
+        self.checks = Checks(file, setup.layout, setup.reading, checkers.options.require)
+        self.proving = threading.Lock()
+        self.planner = Planner(self.checks, checkers.z3, self.proving, seconds)
+        self.rows_kernel = RowKernel(self.checks, threads, seconds) if self.checks.level is Level.LEAN else None
+        self.z3_version, self.is_closed = checkers.z3.version, False
+
+    def close(self) -> None:
+        self.is_closed = True
+        if self.rows_kernel:
+            self.rows_kernel.kernel.close()
+
+    def check(self, part: Part) -> Tally:
+        """Raises Unreadable and CheckerUnavailable."""
+        layout = self.setup.layout
+        wanted = sorted({*layout.columns.values()})
+        width = len(layout.headers)
+        return _BlockCheck(
+            self, filled_rows(part, range(width) if self.setup.results or not wanted else wanted, width)
+        ).tally
+
+
+class _BlockCheck:
+    def __init__(self, engine: Engine, block: Block) -> None:
+        self.engine, self.block, self.checks = engine, block, engine.checks
+        layout, spellings = engine.setup.layout, engine.setup.spellings
+        self.tally, self.texts = Tally(span=block.span), Texts(self.checks.codes)
+        self.tally.tidied.update({layout.headers[at]: block.tidied[at] for at in layout.columns.values()})
+        self.columns = {
+            name: Column(layout.headers[at], block.cells[at], self.checks.domains[name], spellings[at], self.texts)
+            for name, at in layout.columns.items()
+        }
+        # A row is unknown until a path has settled it.
+        self.statuses = np.full(block.count, STATUSES.index(Status.UNKNOWN), np.int8)
+        self.findings: dict[int, list[Finding]] = {}
+        self.results = ResultRows(block, self.checks.results) if engine.setup.results else None
+        for row, reason in block.broken.items():
+            self._settle(row, Status.INVALID, [Finding(reason)])
+        self._check_singly(sorted(self._check_by_plans()))
+        for code, status in enumerate(STATUSES):
+            rows = self.statuses == code
+            self.tally.statuses[status] = int(np.count_nonzero(rows))
+            if status is not Status.VERIFIED and self.tally.statuses[status]:
+                shown = np.flatnonzero(rows)[:SHOWN].tolist()
+                self.tally.first += [(block.offset(row), status, self.findings[row]) for row in shown]
+        if self.results and engine.setup.results:
+            self.tally.results = self.results.encoded(engine.setup.results, self.statuses, self.findings)
+
+    def _settle(self, row: int, status: Status, findings: list[Finding]) -> None:
+        self.statuses[row] = STATUSES.index(status)
+        if findings:
+            self.findings[row] = findings
+
+    def _check_by_plans(self) -> set[int]:
+        """Gives the rows that are left."""
+        left = {row for column in self.columns.values() for row in (*column.bad, *column.odd)}
+        rows = np.arange(self.block.count)
+        if left or self.block.broken:
+            rows = np.delete(rows, [*left, *self.block.broken])
+        for group in groups_of(self.columns, rows) if len(rows) else ():
+            has_claims = self.checks.layout.claimed.keys() <= dict(group.shape.skeletons).keys()
+            for outcome in self.engine.planner.compute(group) if has_claims else [group.rows]:
+                if not isinstance(outcome, Computed):
+                    left.update(outcome.tolist())
+                elif vouchers := self._vouchers_for(outcome):
+                    self._take(outcome, vouchers)
+                else:
+                    left.update(outcome.group.rows.tolist())
+        return left - self.block.broken.keys()
+
+    def _vouchers_for(self, computed: Computed) -> tuple[str, ...]:
+        versions = {Level.Z3.value: self.engine.z3_version}
+        if rows_kernel := self.engine.rows_kernel:
+            if not rows_kernel.accepts(computed):
+                return ()
+            versions[Level.LEAN.value] = rows_kernel.kernel.version
+            self.tally.warnings |= set() if rows_kernel.kernel.is_sandboxed else {UNSANDBOXED}
+        self.tally.versions |= versions
+        return tuple(versions)
+
+    def _take(self, computed: Computed, vouchers: tuple[str, ...]) -> None:
+        rows, tally = computed.group.rows, self.tally
+        counted = [computed.holds[claim.name] for claim in self.checks.claims if not claim.advisory]
+        is_right = np.ones(len(rows), bool)
+        for flags in (*computed.agrees.values(), *counted):
+            is_right &= flags
+        wrong = np.flatnonzero(~is_right)
+        self.statuses[rows if len(rows) < self.block.count else slice(None)] = STATUSES.index(Status.VERIFIED)
+        self.statuses[rows[wrong]] = STATUSES.index(Status.REFUTED)
+        tally.paths["fast" if computed.runner.is_narrow else "wide", vouchers] += len(rows)
+        tally.vouchers |= {vouchers} if len(wrong) < len(rows) else set()
+        for at in (wrong if self.results else wrong[:SHOWN]).tolist():
+            self.findings[int(rows[at])] = self._findings(computed, at)
+        for name, flags in computed.holds.items():
+            self._count_claim(name, int(np.count_nonzero(flags)), rows[~flags])
+        for name, named in self.checks.results.items():
+            amounts = computed.right[name][1]
+            if isinstance(named.type, Quantity):
+                claimed = [leaf.amounts.total() for leaf in computed.group.leaves if leaf.name == name]
+                said, right = claimed[0] if claimed else Fraction(0), amounts[0].total()
+                tally.count_in(name, None if said is None or right is None else (said, right))
+            if self.results and not self.results.put_amounts(named, rows, amounts):
+                texts = [written(self._right(computed, name, at), named) for at in range(len(rows))]
+                self.results.put(name, rows, texts)
+
+    def _right(self, computed: Computed, name: str, at: int) -> Value:
+        skeleton, amounts = computed.right[name]
+        leaves = (one.at(at) for one in amounts)
+        value: Value = value_of(
+            self.checks.results[name].type, skeleton, lambda kind: self.texts.value(next(leaves), kind)
+        )
+        return value
+
+    def _findings(self, computed: Computed, at: int) -> list[Finding]:
+        row, findings = int(computed.group.rows[at]), []
+        for name, agrees in computed.agrees.items():
+            if not agrees[at] and (claimed := self.columns[name].value(row)) is not None:
+                right = self._right(computed, name, at)
+                findings.append(mismatch(self.checks.results[name], self.columns[name].header, claimed, right))
+        false = [claim for claim in self.checks.claims if not (claim.advisory or computed.holds[claim.name][at])]
+        case = single.case_of(self.checks, self._facts(row) if false else {})
+        return findings + [single.false_claim(claim, case) for claim in false]
+
+    def _facts(self, row: int) -> Mapping[str, Value]:
+        values = {name: self.columns[name].value(row) for name in self.checks.layout.inputs}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _count_claim(self, name: str, true: int, false: Rows | list[int]) -> None:
+        self.tally.held.update({(name, True): true, (name, False): len(false)})
+        if len(false) and self.block.offset(false[0]) < self.tally.broken_at.get(name, (self.block.span, ""))[0]:
+            claim, row = next(claim for claim in self.checks.claims if claim.name == name), int(false[0])
+            reason = single.false_claim(claim, single.case_of(self.checks, self._facts(row))).reason
+            self.tally.broken_at[name] = self.block.offset(row), reason.removeprefix(f"{name}: ")
+
+    def _check_singly(self, rows: list[int]) -> None:
+        engine, right = self.engine, dict[int, Mapping[str, Value]]()
+        for first in range(0, len(rows), single.ROWS_AT_ONCE):
+            if engine.is_closed:
+                raise CheckerUnavailable("the run was stopped")
+            some = {
+                row: single.examine(self.checks, self.columns, row) for row in rows[first : first + single.ROWS_AT_ONCE]
+            }
+            if with_values := [one for one in some.values() if one.right is not None]:
+                with engine.proving:
+                    versions = single.confirm(self.checks, engine.checkers, with_values)
+                    if Level.LEAN in versions and not engine.checkers.is_lean_sandboxed:
+                        self.tally.warnings.add(UNSANDBOXED)
+                self.tally.versions |= versions
+            for row, one in some.items():
+                self._take_single(row, one)
+                right |= {row: one.right} if self.results and one.right is not None else {}
+        for name, named in self.checks.results.items() if self.results and right else ():
+            assert self.results
+            self.results.put(name, np.array(list(right)), [written(values[name], named) for values in right.values()])
+
+    def _take_single(self, row: int, one: single.Examined) -> None:
+        self._settle(row, one.status, one.findings)
+        if one.status in (Status.VERIFIED, Status.REFUTED):
+            self.tally.paths["single", one.checked_by] += 1
+        if one.status is Status.VERIFIED:
+            self.tally.vouchers.add(one.checked_by)
+        for name, is_true in one.truths.items():
+            if one.right is not None or not is_true:  # no prover has seen the others
+                self._count_claim(name, int(is_true), [] if is_true else [row])
+        for name, right in (one.right or {}).items():
+            claimed = one.claimed.get(name, Fraction(0))
+            if isinstance(self.checks.results[name].type, Quantity):
+                assert isinstance(claimed, Fraction) and isinstance(right, Fraction)
+                self.tally.count_in(name, (claimed, right) if ends(claimed) and ends(right) else None)

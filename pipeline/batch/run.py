@@ -1,0 +1,132 @@
+"""The route from a rule and a table to a report."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from proofmint.claims.errors import CheckerUnavailable
+from proofmint.claims.loader import Files, load
+from proofmint.claims.source import listing
+from proofmint.pipeline.attempt import Attempt
+from proofmint.pipeline.batch.engine import Engine, Setup
+from proofmint.pipeline.batch.evidence import settle_spellings
+from proofmint.pipeline.batch.grouping import Grouped, field_names
+from proofmint.pipeline.batch.layout import domains_of, lay_out, row_claims
+from proofmint.pipeline.batch.reading import Reading, Unreadable
+from proofmint.pipeline.batch.report import BatchReport, RowsReport
+from proofmint.pipeline.batch.sources.opening import TableFile
+from proofmint.pipeline.batch.sources.table import Table, header_key
+from proofmint.pipeline.batch.summary import claim_outcome, rows_report, warnings_of
+from proofmint.pipeline.batch.verdicts import Tally
+from proofmint.pipeline.batch.workers import Workers, on_threads, usual_threads
+from proofmint.pipeline.batch.writers import ResultsFile, format_of
+from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.judging import Outcome
+from proofmint.pipeline.run import Run
+from proofmint.pipeline.status import Status, worst
+from proofmint.pipeline.verification import judge_claim, read_foreign_text
+
+Progress = Callable[[int, float], None]  # rows done, and the share of the table that they are
+Spread = Callable[[Setup, ExitStack], Workers]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableRun:
+    name: str
+    source: TableFile
+    reading: Reading
+    out: Path | None = None
+    threads: int | None = None
+    spread: Spread | None = None  # over a cluster, in place of threads
+    progress: Progress = lambda rows, share: None
+
+    def verify(self, rule: str, files: Files, checkers: Checkers) -> tuple[Run, BatchReport]:
+        """Raises InvalidInput."""
+        run = Run(load(rule, files, for_rows=True), checkers)
+        try:
+            with ExitStack() as cleanup:
+                return run, self._verify(run, cleanup)
+        except Unreadable as fault:
+            raise fault.about(self.name) from None
+
+    def _verify(self, run: Run, cleanup: ExitStack) -> BatchReport:
+        file, checkers, threads = run.file, run.checkers, self.threads or usual_threads()
+        table, reading = self._table(run)
+        layout, domains = lay_out(file, table.headers, reading), domains_of(file)
+        spellings = settle_spellings(table, {at: domains[name] for name, at in layout.columns.items()}, reading)
+        setup = Setup(layout, reading, spellings, format_of(self.out) if self.out else None)
+        run.warnings += layout.warnings
+        try:
+            engine = Engine(file, setup, checkers, threads)
+            cleanup.callback(engine.close)
+            results = (
+                ResultsFile(self.out, layout.headers, [*engine.checks.results.values()], cleanup) if self.out else None
+            )
+            _judge_once(run)
+            workers = self.spread(setup, cleanup) if self.spread else cleanup.enter_context(on_threads(engine, threads))
+            tally = self._tally(table, workers, results)
+        except CheckerUnavailable as fault:
+            run.add(Attempt(checkers, "rows", run.level()), Outcome(Status.ERROR, reason=str(fault)), 1)
+            return BatchReport(**dict(run.report()), rows=RowsReport(file=self.name))
+        for claim in engine.checks.claims:
+            outcome = claim_outcome(claim, tally, table.first_row)
+            attempt, _ = run.judge(claim.name, engine.checks.level, partial(_settled, outcome))
+            run.add(attempt, outcome, claim.place.line, advisory=claim.advisory)
+        run.warnings += warnings_of(tally)
+        if results:
+            results.finish()
+        report = run.report()
+        rows = rows_report(self.name, table, engine.checks, spellings, tally)
+        counted = (
+            [run.status] if any(not claim.advisory or claim.status is Status.ERROR for claim in run.claims) else []
+        )
+        return BatchReport(
+            **dict(report), rows=rows.model_copy(update={"results": self.out and str(self.out)})
+        ).model_copy(
+            update={
+                "status": worst([*counted, *+tally.statuses]),
+                "versions": report.versions | dict(sorted(tally.versions.items(), reverse=True)),
+                "warnings": tuple(dict.fromkeys(report.warnings)),
+            }
+        )
+
+    def _table(self, run: Run) -> tuple[Table, Reading]:
+        file, reading = run.file, self.reading
+        names = [*domains_of(file), *([reading.group_by, *field_names(file)] if reading.group_by else [])]
+        table = self.source.table({header_key(reading.columns.get(name, name)) for name in names}, reading)
+        if others := getattr(table, "passed_over", None):
+            run.warnings.append(f"only the sheet {table.how['sheet']} was checked, not {listing(others)}; see --sheet")
+        if reading.group_by is None:
+            return table, reading
+        grouped = Grouped(table, file, reading)
+        return grouped, replace(reading, columns=grouped.columns)
+
+    def _tally(self, table: Table, workers: Workers, results: ResultsFile | None) -> Tally:
+        tally, done = Tally(), 0
+        for later, size in workers.tallies(table.parts()):
+            if results and later.results is not None:
+                results.write(later.results)
+            tally.add(later)
+            done += size
+            self.progress(tally.statuses.total(), done / max(1, table.size))
+        self.source.check_unchanged()
+        if not tally.statuses.total():
+            raise Unreadable("schema", "the table has no rows, so there is nothing to check", table.first_row)
+        return tally
+
+
+def _judge_once(run: Run) -> None:
+    """The claims that are not about a row."""
+    file = run.file
+    read_foreign_text(file, run.checkers)
+    on_rows = {claim.name for claim in row_claims(file)}
+    for claim in file.claims:
+        if claim.name not in on_rows:
+            attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
+            run.add(attempt, outcome, claim.place.line, advisory=claim.advisory)
+
+
+def _settled(outcome: Outcome, _: Attempt) -> Outcome:
+    return outcome

@@ -1,0 +1,91 @@
+"""From a table's tally to its report."""
+
+from dataclasses import asdict
+from typing import get_args
+
+from proofmint.claims.rule import Holds
+from proofmint.claims.source import quoted
+from proofmint.claims.values import unit_of
+from proofmint.pipeline.batch.checks import Checks
+from proofmint.pipeline.batch.evidence import Spellings
+from proofmint.pipeline.batch.report import CheckedColumn, ControlTotal, RowPath, RowProblem, RowsReport
+from proofmint.pipeline.batch.sources.table import Table
+from proofmint.pipeline.batch.verdicts import PathName, Tally, written
+from proofmint.pipeline.judging import Outcome
+from proofmint.pipeline.status import Status
+
+_CHECKERS = ("exact", "z3", "lean")
+
+
+def rows_report(name: str, table: Table, checks: Checks, spellings: Spellings, tally: Tally) -> RowsReport:
+    layout, order = checks.layout, get_args(PathName)
+    return RowsReport(
+        total=tally.statuses.total(),
+        verified=tally.statuses[Status.VERIFIED],
+        refuted=tally.statuses[Status.REFUTED],
+        invalid=tally.statuses[Status.INVALID],
+        unknown=tally.statuses[Status.UNKNOWN],
+        checked_by=vouchers_of(tally),
+        file=name,
+        read_as=table.how,
+        columns=tuple(
+            CheckedColumn(
+                name=column,
+                header=layout.headers[at],
+                role="claimed" if column in layout.claimed else "input",
+                decimal=next((one.decimal.value for one in spellings[at].values() if one.decimal), None),
+                dates=next((one.dates.value for one in spellings[at].values() if one.dates), None),
+            )
+            for column, at in layout.columns.items()
+        ),
+        paths=tuple(
+            RowPath(name=path, rows=tally.paths[path, vouchers], checked_by=vouchers)
+            for path, vouchers in sorted(tally.paths, key=lambda key: (order.index(key[0]), key[1]))
+        ),
+        problems=tuple(
+            RowProblem(row=table.first_row + row, status=status, **asdict(finding))
+            for row, status, findings in sorted(tally.first, key=lambda one: one[0])
+            for finding in findings
+        ),
+        totals=tuple(
+            ControlTotal(
+                name=result,
+                unit=str(unit_of(named.type)) or None,
+                right=written(totals[1], named),
+                claimed=written(totals[0], named) if result in layout.claimed else None,
+                difference=written(totals[0] - totals[1], named) if result in layout.claimed else None,
+            )
+            for result, named in checks.results.items()
+            if (totals := tally.totals.get(result))
+        ),
+    )
+
+
+def vouchers_of(tally: Tally) -> tuple[str, ...]:
+    """Those who vouch for every verified row. Should Z3 and Lean have only shared the rows out, it is both."""
+    each = tally.vouchers or {vouchers for _, vouchers in tally.paths}
+    of_all = tuple(name for name in _CHECKERS if each and all(name in vouchers for vouchers in each))
+    if {*of_all} - {"exact"} or not tally.vouchers:
+        return of_all
+    return tuple(name for name in _CHECKERS if name in of_all or (name != "exact" and any(name in v for v in each)))
+
+
+def claim_outcome(claim: Holds, tally: Tally, first_row: int) -> Outcome:
+    """Verified only if it is so on every row."""
+    total, true, false = tally.statuses.total(), tally.held[claim.name, True], tally.held[claim.name, False]
+    vouchers = tuple(name for name in _CHECKERS if tally.paths and all(name in one for _, one in tally.paths))
+    if false:
+        row, why = tally.broken_at[claim.name]
+        reason = f"it is false on {false:,} of {total:,} rows, first on row {first_row + row}: {why}"
+        return Outcome(Status.REFUTED, vouchers, reason)
+    if true < total:
+        return Outcome(Status.UNKNOWN, reason=f"it was checked on only {true:,} of {total:,} rows")
+    return Outcome(Status.VERIFIED, vouchers if {*vouchers} - {"exact"} else vouchers_of(tally))
+
+
+def warnings_of(tally: Tally) -> list[str]:
+    noisy = [
+        f"binary noise past 15 digits was dropped from {count:,} of the numbers in {quoted(header)}"
+        for header, count in sorted(tally.tidied.items())
+    ]
+    return [*noisy, *sorted(tally.warnings)]

@@ -1,0 +1,93 @@
+"""`verify batch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from proofmint.claims.source import quoted
+from proofmint.pipeline.batch.reading import DateOrder, DecimalMark, Reading
+from proofmint.pipeline.batch.terminal import render_batch, show_bar
+from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
+from proofmint.pipeline.cli.flags import NoCache, Require, Timeout, wrong_usage
+from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath
+from proofmint.pipeline.cli.terminal import show_progress
+
+
+def command(
+    rule: Annotated[str, typer.Argument(metavar="RULE.yaml", help="A claim file.")],
+    rows: Annotated[
+        str, typer.Argument(metavar="ROWS", help="CSV, TSV, XLSX, Parquet or JSON Lines; - for standard input.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="RESULTS", help="Write every row's result: .csv, .tsv, .xlsx or .parquet.")
+    ] = None,
+    as_json: AsOneObject = False,
+    require: Require = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=HEADER", help="The column that holds a name. Repeatable.")
+    ] = None,
+    values: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An input with no column. Repeatable.")
+    ] = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Gather the lines that share this into a list input.")
+    ] = None,
+    decimal: Annotated[
+        DecimalMark | None, typer.Option(help="The decimal mark, where the file does not show it.")
+    ] = None,
+    dates: Annotated[
+        DateOrder | None, typer.Option(help="The order in 03/04/2025, where the file does not show it.")
+    ] = None,
+    delimiter: Annotated[str | None, typer.Option(metavar="CHARACTER", help="What separates cells, or `tab`.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text's encoding, such as shift-jis.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    header_row: Annotated[int | None, typer.Option(metavar="NUMBER", min=1, help="The row of column names.")] = None,
+    cert: CertPath = None,
+    key: KeyPath = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    no_cache: NoCache = False,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, help="Parts to check at once.  [default: one a core]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
+    ] = None,
+    allow_unsandboxed: Annotated[
+        bool, typer.Option("--allow-unsandboxed", help="Run the file's own Lean text even with no sandbox.")
+    ] = False,
+) -> None:
+    """Check every row of a table against a rule."""
+    from proofmint.pipeline.batch.job import Job
+
+    reading = Reading(
+        columns=_pairs("--column", "HEADER", column or []),
+        values=_pairs("--set", "VALUE", values or []),
+        group_by=group_by,
+        decimal=decimal,
+        dates=dates,
+        delimiter=delimiter,
+        encoding=encoding,
+        sheet=sheet,
+        header_row=header_row,
+    )
+    job = Job(rule, rows, reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler)
+    options = Options(require=require, timeout=timeout, use_cache=not no_cache, allow_unsandboxed=allow_unsandboxed)
+    with Checkers(options) as checkers:
+        report = job.verify(checkers, show_bar)
+    show_progress("")
+    typer.echo(report.to_json() if as_json else render_batch(report))
+    raise typer.Exit(report.exit_code)
+
+
+def _pairs(flag: str, what: str, written: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for pair in written:
+        name, sign, value = pair.partition("=")
+        if not sign or name.strip() in pairs:
+            fault = "names it a second time" if sign else f"is not NAME={what}"
+            raise wrong_usage(f"{flag}: {quoted(pair)} {fault}")
+        pairs[name.strip()] = value
+    return pairs

@@ -1,0 +1,93 @@
+"""A real Dask scheduler and two workers, on loopback."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from distributed import Client
+
+from proofmint.pipeline.batch.api import batch
+from proofmint.pipeline.batch.cluster_files import on_cluster
+from proofmint.pipeline.batch.sources import text
+from proofmint.pipeline.checkers import Options
+from proofmint.pipeline.cli.many import Job, run_all
+from proofmint.pipeline.report import Report
+from proofmint.pipeline.status import Status
+from proofmint.pipeline.verification import verify_file
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address, and the workers' processes. They run in a folder of their own."""
+    home, processes = tmp_path_factory.mktemp("cluster"), []
+    contact = home / "scheduler.json"
+
+    def start(role, *flags):
+        shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command = [sys.executable, "-m", "dask", role, *shared, "--scheduler-file", contact, *flags]
+        processes.append(subprocess.Popen(command, cwd=home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", home)
+        patience = time.monotonic() + 120
+        while not (contact.exists() and contact.read_text().endswith("}")) and time.monotonic() < patience:
+            time.sleep(0.1)
+        address = json.loads(contact.read_text())["address"]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_claim_files_get_the_same_reports(cluster, write, pay, monkeypatch, tmp_path):
+    write(pay, "rules/pay.yaml")
+    for name, claim in (("true", "tax <= gross"), ("false", "tax < gross"), ("wrong", "tux < gross")):
+        write(f"use: rules/pay.yaml\nclaims: {{c: {{always: {claim}}}}}\n", f"{name}.yaml")
+    monkeypatch.chdir(tmp_path)  # where the workers cannot find them
+    paths = ["true.yaml", "false.yaml", "wrong.yaml", "absent.yaml"]
+    job = Job(verify_file, Options(use_cache=False), Report.to_json)
+    there = list(on_cluster(cluster[0], job, paths))
+    assert [printed.status for printed in there] == ["verified", "refuted", "invalid", "invalid"]
+    assert there == list(run_all(job, paths, 1))
+
+
+def test_a_table_gets_the_same_results_though_a_worker_is_killed(cluster, write, pay, pay_rows, monkeypatch, tmp_path):
+    address, workers = cluster
+    rows = pay_rows(12_000)
+    for at in range(500, 12_000, 500):
+        rows[at][-1], rows[at + 1][1] = "1.00", ""
+    rule, table, out = write(pay), write("\n".join(map(",".join, rows)), "rows.csv"), tmp_path / "out.csv"
+    monkeypatch.setattr(text, "PART_BYTES", 16_000)
+    here, results = batch(rule, table, out=out), out.read_bytes()
+    out.unlink()
+
+    def kill_one(done, share):
+        if 0.3 < share < 0.6:
+            workers[0].kill()
+
+    there = batch(rule, table, out=out, scheduler=address, progress=kill_one)
+    assert (workers[0].wait(10) != 0, workers[1].poll()) == (True, None)
+    assert (there.rows.refuted, there.rows.invalid) == (23, 23)
+    assert (there.to_json(), out.read_bytes()) == (here.to_json(), results)
+
+    workers[1].kill()
+    alone = batch(rule, table, scheduler=address, timeout=3)
+    assert (alone.status, alone.rows.verified) == (Status.ERROR, 0)
+    assert "no worker" in alone.claims[0].reason
+
+
+def test_no_scheduler_is_an_error(write, pay):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unanswered.getsockname()[1]}"
+        report = batch(write(pay), write("gross,pretax,status,net\n0,0,joint,0", "r.csv"), scheduler=address, timeout=1)
+    assert report.status is Status.ERROR
+    assert address in report.claims[0].reason

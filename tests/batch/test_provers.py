@@ -1,0 +1,119 @@
+"""No row is verified on a wrong plan, a wrong column, or a prover's silence."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from proofmint.claims import planning
+from proofmint.claims.deadline import Deadline
+from proofmint.claims.errors import LimitReached, OutOfTime
+from proofmint.claims.plan import Range
+from proofmint.claims.straight import Basics
+from proofmint.claims.terms import Mode, Op, make, to_whole, variable
+from proofmint.pipeline.attempt import Answer, Attempt
+from proofmint.pipeline.batch import compiled, running
+from proofmint.pipeline.status import Status
+from proofmint.prover.columns import ColumnKernel, RowCondition, Span
+from proofmint.z3_checks.plan import WrongPlan, prove_plan
+
+X, Y = variable("x"), variable("y")
+RANGES = {X: Range(Fraction(1, 100), -(10**6), 10**6), Y: Range(Fraction(1), -50, 50)}
+
+
+def prove(z3_checkers, term, change=lambda plan: plan):
+    deadline = Deadline.after(60)
+    prove_plan(z3_checkers.z3, change(planning.draft_plan([Basics(deadline).flat(term)], RANGES)), deadline)
+
+
+@pytest.mark.parametrize(
+    ("step", "wrong"),
+    [
+        ("add", lambda self, a, b: self.node(Op.SUB, (a, b), a.least - b.most, a.most - b.least)),
+        ("add", lambda self, a, b: self.node(Op.ADD, (a, b), a.least + b.least, a.most + b.most - 1)),
+        ("mul", lambda self, a, b: self.node(Op.MUL, (a, b), a.least * b.least, a.most * b.most)),
+        ("div", lambda self, a, b: self.node(Op.DIV, (a, b), 0, a.most)),
+        ("extreme", lambda self, op, a, b: a),
+        ("compare", lambda self, op, a, b: self.flag(Op.LE, a, b)),
+    ],
+)
+def test_z3_refuses_a_plan_with_a_wrong_step_or_too_small_a_range(z3_checkers, monkeypatch, step, wrong):
+    term = make(Op.MAX, to_whole(X / 7, Mode.HALF_UP) * Y, X) < X / Y
+    prove(z3_checkers, term)
+    monkeypatch.setattr(planning._Steps, step, wrong)
+    with pytest.raises(WrongPlan):
+        prove(z3_checkers, term)
+
+
+def test_z3_refuses_a_result_at_another_scale(z3_checkers):
+    def rescaled(plan):
+        return replace(plan, results={term: replace(one, step=one.step * 10) for term, one in plan.results.items()})
+
+    with pytest.raises(WrongPlan):
+        prove(z3_checkers, X + Y, rescaled)
+
+
+def test_a_wrong_plan_ends_the_run_in_an_error(run, pay, pay_rows, monkeypatch, tmp_path):
+    monkeypatch.setattr(planning._Steps, "choose", lambda self, condition, a, b: a)
+    report = run(pay, pay_rows(20), out=tmp_path / "out.csv")
+    assert (report.status, report.rows.verified) == (Status.ERROR, 0)
+    assert not [path for path in tmp_path.iterdir() if "out.csv" in path.name]
+
+
+def test_rows_that_no_prover_confirms_are_unknown(results, pay, pay_rows, monkeypatch):
+    def too_slow(*_):
+        raise OutOfTime
+
+    monkeypatch.setattr(compiled, "prove_plan", too_slow)
+    assert run_paths(results(pay, pay_rows(10))[0]) == [("single", 10)]
+    monkeypatch.setattr(Attempt, "confirm", lambda *_: Answer(why_open="Z3 did not finish"))
+    report, rows = results(pay, pay_rows(10))
+    assert (report.status, report.rows.unknown, report.rows.checked_by) == (Status.UNKNOWN, 10, ())
+    assert {(row["row_status"], row["verified_net"]) for row in rows} == {("unknown", "")}
+
+
+def run_paths(report):
+    return [(path.name, path.rows) for path in report.rows.paths]
+
+
+def test_the_kernel_catches_a_fault_in_running_the_plan(run, pay, pay_rows, lean_checkers, monkeypatch):
+    rows = pay_rows(300)
+    rows[200][-1] = "1.00"
+    report = run(pay, rows, checkers=lean_checkers)
+    assert (report.rows.refuted, report.rows.checked_by, run_paths(report)) == (1, ("z3", "lean"), [("fast", 300)])
+    monkeypatch.setitem(running._STEPS, Op.EQ, lambda a, b: np.equal(a, b) | (np.minimum(a, b) == 100))
+    report = run(pay, rows, checkers=lean_checkers)
+    assert (report.status, report.rows.verified) == (Status.ERROR, 0)
+    assert "kernel refuses" in report.claims[-1].reason
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    kernel = ColumnKernel(1)
+    yield kernel
+    kernel.close()
+
+
+def test_the_kernel_checks_each_lane_with_the_three_axioms(kernel):
+    condition = to_whole(X * X / (X + Fraction(1, 4)), Mode.HALF_EVEN).eq(Y)
+    stated = RowCondition(condition, [X, Y], {}, condition)
+    xs = list(range(-18, 19))
+    ys = [round(Fraction(x, 2) ** 2 / (Fraction(x, 2) + Fraction(1, 4))) for x in xs]
+    spans = [Span(6, -32, 2), Span(6, -32, 1)]
+    top = kernel.least_top(stated, spans, 60)
+
+    def check(ys, top):
+        return kernel.check(stated, spans, [[x + 32 for x in xs], [y + 32 for y in ys]], len(xs), top, 60)
+
+    assert set(check(ys, top).axioms) <= {"propext", "Classical.choice", "Quot.sound"}
+    assert check(ys, top - 1) is None
+    for row in (0, 17, len(xs) - 1):
+        assert check([y + (at == row) for at, y in enumerate(ys)], top) is None
+
+
+def test_the_kernel_refuses_a_formula_that_is_not_the_rule(kernel):
+    easier, spans = RowCondition(X < Y, [X, Y], {}, X <= Y), [Span(0, 1, 1)] * 2
+    assert kernel.check(easier, spans, [[], []], 1, 20, 60) is None
+    with pytest.raises(LimitReached, match="not the rule"):
+        kernel.least_top(easier, spans, 60)
