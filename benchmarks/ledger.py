@@ -75,11 +75,10 @@ def main() -> None:
         print(f"{'median (mean), ms':28}{given.sizes[0]:>18,}{given.sizes[1]:>18,}{'ratio':>14}")
         ratios = []
         for name in small:
-            times = list(
-                zip(
-                    *[(milliseconds(small[name]), milliseconds(large[name])) for _ in range(given.repeats)], strict=True
-                )
-            )
+            times: tuple[list[float], list[float]] = [], []
+            for _ in range(given.repeats):
+                for which in CHANCE.sample((0, 1), 2):  # the second of a pair finds the processor's caches warm
+                    times[which].append(milliseconds((small, large)[which][name]))
             medians, means = ([average(one) for one in times] for average in (statistics.median, statistics.mean))
             ratios.append(medians[1] / medians[0])
             cells = "".join(f"{f'{median:.3f} ({mean:.3f})':>18}" for median, mean in zip(medians, means, strict=True))

@@ -41,7 +41,7 @@ def verify_and_keep(path: str, checkers: Checkers, outputs: Outputs, files: File
 
 def _unkept(report: Report, fault: CheckerUnavailable) -> Report:
     """A value that was to be recorded and is not must not be acted on."""
-    failed = ClaimReport(name="ledger", status=Status.ERROR, reason=str(fault))
+    failed = ClaimReport(name="run", status=Status.ERROR, reason=str(fault))
     return report.model_copy(update={"status": Status.ERROR, "values": {}, "claims": (*report.claims, failed)})
 
 
@@ -83,6 +83,9 @@ class _Keeper:
         is_recorded = outputs.ledger is not None and report.verified
         if outputs.cert is None and not is_recorded:
             return report
+        if not all(wording.approved_by for wording in report.wordings or ()):
+            why = "no certificate was written, as a replay has no model to draft the words; run `verify review` first"
+            return report.model_copy(update={"warnings": (*report.warnings, why)})
         record = records.record_of(run, report, self.files.sources())
         envelope = issue(records.KIND, record.subjects(), record, key)
         self.digest, kept = certificate_digest(envelope), Kept(signer=key.key_id if key else None)

@@ -1,5 +1,6 @@
 import copy
 import hashlib
+import io
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ from securesystemslib.signer import SSlibKey
 
 from proofmint.claims.drafts import Argument
 from proofmint.pipeline import api
+from proofmint.pipeline.certificates.replay import replay_file
 from proofmint.pipeline.checkers import Checkers, Options
 from proofmint.pipeline.cli.entry import run_command
 from proofmint.pipeline.signing import generate
@@ -262,3 +264,32 @@ def test_several_files_get_a_folder_of_certificates(desk, monkeypatch):
     assert run_command(["all", "--cert", "out", "--html", "pages", "-j", "1"]) == 0
     assert [bool(api.replay(path)) for path in Path("out").iterdir()] == [True, True]
     assert len(list(Path("pages").glob("*.html"))) == 2
+
+
+def test_words_are_certified_only_with_their_lock(desk, monkeypatch):
+    words = "define: {fee: {says: The fee is 5 USD., type: USD}}\nmint: fee"
+    proposer = f"scripted:{desk.write('script.json', json.dumps([{'draft': '5 USD'}] * 3))}"
+    monkeypatch.setattr("proofmint.pipeline.wording.candidates.folder", lambda: desk.folder / "drafts")
+    path, cert, page = desk.write("claim.yaml", words), desk.folder / "cert.json", desk.folder / "page.html"
+    drafted = api.verify(path, proposer=proposer, cert=cert, html=page)
+    assert (drafted.status, cert.exists()) == ("needs_review", False)
+    assert "no approved meaning" in page.read_text()
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\nThe controller\n"))
+    assert run_command(["review", path, "--proposer", proposer]) == 0
+    assert api.verify(path, html=page)
+    assert "<b>The controller</b> approved" in page.read_text()
+    envelope = desk.certify(words)
+    Path(f"{path}.lock").unlink()
+    assert desk.replay(envelope).report.wordings[0].approved_by == "The controller"
+    statement = desk.statement(envelope)
+    del statement["predicate"]["sources"]["files"]["claim.yaml.lock"], statement["subject"][1]
+    assert not desk.replay(desk.signed(statement))
+
+
+@pytest.mark.parametrize("level", ["z3", "lean"])
+def test_certificates_of_format_1_replay_in_every_release(request, level):
+    """Never make these files again: if this fails, so does every certificate that users have kept."""
+    folder, checkers = Path(__file__).with_name("format_1"), request.getfixturevalue(f"{level}_checkers")
+    replay = replay_file(str(folder / f"{level}.json"), [folder / "signer.pub"], checkers)
+    assert replay, replay.to_json()
+    assert replay.report.values["pay"].value == "51.00"

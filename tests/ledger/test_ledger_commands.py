@@ -1,7 +1,10 @@
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -102,3 +105,14 @@ def test_a_plain_run_writes_nothing_and_loads_none_of_this(write, tmp_path):
     write(RULE % 1)
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert (done.stdout, [path.name for path in tmp_path.iterdir()]) == ("[]\n", ["claim.yaml"])
+
+
+def test_a_ledger_of_format_1_opens_in_every_release(run, write):
+    """Never make these files again: if this fails, so does every ledger that users have kept."""
+    folder = Path(__file__).with_name("format_1")
+    with closing(sqlite3.connect("old.db")) as old:
+        old.executescript((folder / "ledger.sql").read_text())
+    handle = run("ledger", "list", "--ledger", "old.db", "--json")["entries"][0]["values"]["y"]["handle"]
+    checks = ("--trust", str(folder / "signer.pub"), "--checkpoint", str(folder / "checkpoint.json"))
+    assert "passed" in run("ledger", "audit", "--ledger", "old.db", *checks)
+    assert "y = 4.00 USD" in run(write(RULE % handle), "--ledger", "old.db")
