@@ -12,6 +12,7 @@ from proofmint.claims.lock import Approval, Kind, Says
 from proofmint.claims.source import Mistake, Mistakes, Place, Source, quoted
 
 DRAFT_CHARACTERS = 20_000
+_DRAFT_OF = "the draft of "
 _IS_MAPPING = re.compile(r"""\s*(?:\{|["']?\w+["']?\s*:)""")
 
 
@@ -91,9 +92,13 @@ class Wordings:
         return None if wording.draft is None else read_draft(name, wording.draft, self.mistakes)
 
 
+def is_in_a_draft(mistake: Diagnostic) -> bool:
+    return mistake.file.startswith(_DRAFT_OF)
+
+
 def read_draft(name: str, text: str, mistakes: Mistakes) -> Node:
     """A mapping in YAML, or else a bare expression, which then needs none of YAML's quotes. Raises Mistake."""
-    start = Place(DraftSource(f"the draft of {name}", text))
+    start = Place(DraftSource(_DRAFT_OF + name, text))
     if len(text) > DRAFT_CHARACTERS:
         raise Mistake("limit", f"a draft may have at most {DRAFT_CHARACTERS:,} characters", start)
     return read_document(start.source, mistakes) if _IS_MAPPING.match(text) else Scalar(start, text)

@@ -58,7 +58,7 @@ employer_match:
   type: USD
   meant: min(deferred, 3% * salary) + max(0, min(deferred, 5% * salary) - 3% * salary) / 2
   claims: {at_most_the_deferral: {always: result <= deferred}}
-wage_base:
+withholding_cap:
   inputs: {pay: {type: USD, min: 0}, earlier_pay: {type: USD, min: 0}}
   says: Withhold 6.2% of this pay, ignoring any part of it that takes the year's total above 176,100 USD.
   type: USD

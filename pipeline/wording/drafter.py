@@ -12,6 +12,7 @@ from proofmint.claims.source import quoted
 from proofmint.claims.wordings import Wording, why_unapproved
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.report import CaseReport, DraftReport, RoundReport, WordingReport
+from proofmint.pipeline.run import internal_fault
 from proofmint.pipeline.status import Status
 from proofmint.pipeline.wording.candidates import Candidate, KeptDrafts
 from proofmint.pipeline.wording.meaning import difference
@@ -94,6 +95,10 @@ class Drafter:
             finding.reason = str(stop) or "the time ran out; raise --timeout"
         except CheckerUnavailable as fault:
             finding.status, finding.reason = Status.ERROR, str(fault)
+        except InvalidInput:  # a setting
+            raise
+        except Exception as fault:
+            finding.status, finding.reason = Status.ERROR, internal_fault(fault)
         self._in_progress.remove(wording.says)
         if draft := self.choose(finding):
             self.chosen[wording.says] = draft.draft
@@ -102,7 +107,7 @@ class Drafter:
         wording, model = finding.wording, self.checkers.model
         if self.offers_voided and (voided := wording.voided):
             if (fault := self._fault(wording.says, voided.draft, trial)) is None:
-                finding.notes.append("this is the draft in the lock file; for new ones, delete that file")
+                finding.notes.append("this is the lock file's draft, compared with no other; --no-cache gets new ones")
                 return [Candidate(text=voided.draft, drafted_by=voided.drafted_by)]
             finding.notes.append(f"the draft in the lock file no longer fits: {fault.message}")
         if model is None:
@@ -139,7 +144,7 @@ class Drafter:
                 doubts = tuple(reply.untranslated)
                 return Candidate(text=text, drafted_by=model.name, untranslated=doubts, repaired_for=repaired_for)
             finding.reason = f"no draft passed its checks; the last: {fault.message}"
-            if text and text in faults:  # it repeats itself
+            if fault.is_final or (text and text in faults):
                 break
             faults[text] = fault
         return None

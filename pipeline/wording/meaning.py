@@ -53,9 +53,10 @@ def difference(checkers: Checkers, says: Says, one: ClaimFile, other: ClaimFile)
     rule = rule_apart_from(one, says)
     if says.kind == "claim":
         return _between_claims(checkers, rule, stated(one)[says.name], stated(other)[says.name])
-    if not (results := results_of(one, says)) or any(is_undrafted([named.term]) for named in results):
-        return CaseReport(shows="no finished definition calls this function, so they cannot be compared")
-    found = (_between_values(checkers, rule, named, other.rule.definitions[named.name]) for named in results)
+    these, those = results_of(one, says), results_of(other, says)
+    if not these or [named.name for named in these] != [named.name for named in those]:
+        return CaseReport(shows="they cannot be compared, as no finished definition uses them")
+    found = (_between_values(checkers, rule, *pair) for pair in zip(these, those, strict=True))
     return next(filter(None, found), None)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from proofmint.claims.assertions import is_undrafted
 from proofmint.claims.binding import reachable
 from proofmint.claims.lock import Says
 from proofmint.claims.notes import Role
@@ -40,8 +41,12 @@ def terms_of(file: ClaimFile, says: Says) -> list[Term]:
 
 
 def results_of(file: ClaimFile, says: Says) -> list[Named]:
-    """The definition that holds the words or, if that is a function, those that call it."""
-    definitions = file.rule.definitions
-    if says.name in definitions:
-        return [definitions[says.name]]
-    return [named for named in definitions.values() if reaches(file, named.term, says)]
+    """What shows the draft's effect: its definition, else the draft alone, else the definitions that call it."""
+    definitions, inputs = file.rule.definitions, {var.name for var in file.rule.inputs}
+    own = [definitions[says.name]] if says.name in definitions else []
+    alone = [
+        Named(says.name, t, t.data.type, t.data.place) for t in terms_of(file, says) if t.free <= inputs and not t.loose
+    ]
+    callers = [named for named in definitions.values() if reaches(file, named.term, says)]
+    finished = (found for found in (own, alone[:1], callers) if found and not is_undrafted(x.term for x in found))
+    return next(finished, [])

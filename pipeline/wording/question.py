@@ -9,7 +9,8 @@ from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import InvalidInput
 from proofmint.claims.loader import load_on_trial
 from proofmint.claims.numerals import NUMERAL
-from proofmint.claims.rule import ClaimFile
+from proofmint.claims.rule import ClaimFile, Level
+from proofmint.claims.source import Mistakes
 from proofmint.claims.writing import as_yaml, plain
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.files import DiskFiles
@@ -34,7 +35,8 @@ class QuestionFiles(DiskFiles):
             while self.answer in {*declared, *file.rule.definitions}:
                 self.answer += "_"
             self._content = {"use": os.path.relpath(rule, os.path.dirname(name) or "."), **self._content}  # noqa: PTH120
-            self._content |= {key: plain(top[key]) for key in ("given", "require") if key in top and plain(top[key])}
+            self._content["given"] = plain(top.section("given", "inputs and their values", Mistakes()))
+            self._content["require"] = file.require.value if file.require is Level.LEAN else None
         self._content["inputs"] = {fact: _type_of(value) for fact, value in facts.items() if fact not in declared}
         self._content["given"] |= facts
 

@@ -9,6 +9,7 @@ from proofmint.claims.errors import InvalidInput
 from proofmint.claims.lock import Says
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Always, Case, ClaimFile, Holds, Level
+from proofmint.claims.wordings import is_in_a_draft
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.reasons import why_not
@@ -22,12 +23,17 @@ _SHARE = 0.2  # of a claim's time. One that stays open here is checked in full a
 class Fault:
     message: str
     broken: str | None = None  # the claim or example, if the draft is well formed
+    is_final: bool = False  # and then not for the model
 
 
 def of_mistakes(invalid: InvalidInput) -> Fault:
-    """A mistake outside the draft may quote the given case or a withheld example."""
-    safe = [one for one in invalid.diagnostics if one.file.startswith("the draft of ") or one.code != "bad-value"]
-    return Fault(mistakes_text(InvalidInput(safe)) or "with this draft, a case in the file breaks an assumption")
+    """That the file's facts do not suit a draft is for the person to mend. A model would drop what needs them."""
+    about_facts = [
+        one for one in invalid.diagnostics if one.code in ("bad-value", "missing-input") and not is_in_a_draft(one)
+    ]
+    if others := [one for one in invalid.diagnostics if one not in about_facts]:
+        return Fault(mistakes_text(InvalidInput(others)))
+    return Fault(f"line {about_facts[0].line}: {about_facts[0].message}", is_final=True)
 
 
 class Trial:

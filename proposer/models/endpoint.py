@@ -35,8 +35,9 @@ class _Passing(Exception):
 class Endpoint:
     def __init__(self, base: str, path: str, key: str | None, headers: Mapping[str, str], config: ModelConfig) -> None:
         url = _checked_url(base)
-        self.url = url.copy_with(path=url.path.rstrip("/").removesuffix(path) + path)
-        self.shown = str(self.url.copy_with(userinfo=b"", query=None))
+        self.url = url.copy_with(userinfo=b"", path=url.path.rstrip("/").removesuffix(path) + path)
+        self.shown = str(self.url.copy_with(query=None))
+        self._login = (url.username, url.password) if url.userinfo else None  # apart, as httpx logs the address
         key = (key or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise wrong_setting("the model's key holds a character that no key has; paste it again")
@@ -96,7 +97,7 @@ class Endpoint:
         is_local = self.url.host in ("localhost", "127.0.0.1", "::1")
         try:
             with (
-                httpx.Client(timeout=timeout, trust_env=not is_local) as client,
+                httpx.Client(auth=self._login, timeout=timeout, trust_env=not is_local) as client,
                 client.stream("POST", self.url, json=body, headers=self._headers) as response,
             ):
                 for chunk in response.iter_bytes():

@@ -5,9 +5,13 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from proofmint.claims.errors import InvalidInput
 from proofmint.claims.loader import load
+from proofmint.claims.lock import Approval, read_lock, write_lock
+from proofmint.claims.source import Mistakes, decode
 from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.signing import PrivateKey, generate
 from proofmint.pipeline.wording.approving import signer_of
@@ -216,3 +220,17 @@ def test_a_question_may_use_a_rule_and_its_facts(approved, verify, script):
 def test_a_question_that_cannot_be_asked_says_why(verify, arguments, code, told):
     status, printed = verify("ask", *arguments)
     assert (status, told in printed) == (code, True)
+
+
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from(" \n\r\t\x85\u2028\ufeff#:'\"-")))
+@example("a \n b\n\n")
+def test_any_text_comes_back_from_a_lock_as_it_went_in(text):
+    fields = ("name", "says", "draft", "drafted_by", "approved_by", "approved_at", "rule")
+    approval = Approval(kind="claim", **dict.fromkeys(fields, text))
+    assert read_lock(decode("lock", write_lock([approval]).encode()), Mistakes()) == (approval,)
+
+
+def test_a_certificate_carries_the_lock_and_replays_without_it(approved, verify, tmp_path):
+    assert verify(approved, "--certificate", certificate := tmp_path / "certificate.json")[0] == 0
+    Path(f"{approved}.lock").unlink()
+    assert verify("replay", certificate)[0] == 0

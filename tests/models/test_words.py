@@ -214,3 +214,22 @@ def test_words_are_text_with_a_type(check, definition, told):
     report = check(f"define:\n  x: {definition}\nmint: x")
     assert report.status == "invalid"
     assert told in report.errors[0].message
+
+
+def test_a_missing_fact_goes_to_the_person_so_that_the_model_does_not_drop_the_input(write, with_model):
+    checkers = with_model(drafts(RIGHT, RIGHT, RIGHT, "5 USD"))
+    report = verify_file(write(RULE.partition("given")[0] + "mint: shipping"), checkers)
+    assert (report.status, len(prompts(checkers))) == ("unknown", 3)
+    assert "`total` has no value" in report.claims[0].reason
+
+
+@pytest.mark.parametrize(("second", "readings"), [("2 * x", 1), ("3 * x", 2)])
+def test_drafts_are_compared_also_where_other_words_would_hide_them(write, with_model, second, readings):
+    rule = """
+    inputs: {x: number}
+    define:
+      y: {cases: [{when: {says: x is large, type: bool}, then: {says: twice x, type: number}}, {else: 0}]}
+    claims: {c: {possible: y == 0}}
+    """
+    report = verify_file(write(rule), with_model(drafts("x > 5", "5 < x", "x > 6", "x + x", second, second)))
+    assert [len(wording.drafts) for wording in report.wordings] == [2, readings]

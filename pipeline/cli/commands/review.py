@@ -60,7 +60,7 @@ class _Reviewer:
     def __init__(self, name: str, ids: list[str], as_json: bool, verbose: bool) -> None:
         self.name, self.ids, self.as_json, self.verbose = " ".join(name.split()), ids, as_json, verbose
         self.approved: dict[Says, DraftReport] = {}
-        if ids and not self.name:
+        if (ids and not self.name) or not self.name.isprintable():
             raise wrong_usage("say who approves, with --by NAME")
 
     def choose(self, finding: Finding) -> DraftReport | None:
@@ -84,7 +84,7 @@ class _Reviewer:
             question = f"Which draft means what the words say? [{'/'.join(choices)}/None]"
         draft = choices.get(_answer(question).lower())
         if draft is not None and not self.name:
-            self.name = _answer("Who approves?")
+            self.name = "".join(filter(str.isprintable, _answer("Who approves?")))
         return draft if self.name else None
 
 
@@ -98,7 +98,7 @@ def _answer(question: str) -> str:
 
 def _review(path: str, reviewer: _Reviewer, key: PrivateKey | None, checkers: Checkers) -> Report:
     load = partial(load_on_trial, path, ReadOnce(DiskFiles()), for_rows=True)
-    drafter = Drafter(load, checkers, reviewer.choose, offers_voided=True)
+    drafter = Drafter(load, checkers, reviewer.choose, offers_voided=checkers.options.use_cache)
     file, approved = drafter.settle_all(), reviewer.approved
     if not file.wordings:
         raise wrong_usage(f"{path} has no `says`, so there is nothing to review")
