@@ -145,7 +145,7 @@ def test_a_draft_that_a_run_showed_is_approved_by_its_id(write, verify, script):
     assert verify("review", path, script(), "--approve", "0" * 16, "--by", "A")[0] == 2
     assert verify("review", path, script(), "--approve", draft["id"])[0] == 2
     assert verify(path)[0] == 3
-    assert verify("review", path, script(), "--approve", draft["id"], "--by", "A")[0] == 0
+    assert report_of(verify, "review", path, script(), "--approve", draft["id"], "--by", "A")["status"] == "approved"
     assert verify(path)[0] == 0
 
 
@@ -231,6 +231,6 @@ def test_any_text_comes_back_from_a_lock_as_it_went_in(text):
 
 
 def test_a_certificate_carries_the_lock_and_replays_without_it(approved, verify, tmp_path):
-    assert verify(approved, "--certificate", certificate := tmp_path / "certificate.json")[0] == 0
+    assert verify(approved, "--cert", certificate := tmp_path / "certificate.json")[0] == 0
     Path(f"{approved}.lock").unlink()
     assert verify("replay", certificate)[0] == 0

@@ -1,5 +1,6 @@
 """`verify review`."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +14,8 @@ from proofmint.claims.source import quoted
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.cli.flags import AsJson, NoCache, ProposerName, Timeout, Verbose, wrong_usage
 from proofmint.pipeline.cli.many import Printed
-from proofmint.pipeline.cli.output import print_and_exit, writer
-from proofmint.pipeline.cli.terminal import harmless, render_wording, show_progress
+from proofmint.pipeline.cli.output import print_and_exit
+from proofmint.pipeline.cli.terminal import harmless, render, render_wording, show_progress
 from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.read_once import ReadOnce
 from proofmint.pipeline.report import ClaimReport, DraftReport, Report
@@ -51,7 +52,7 @@ def command(
             report = _review(path, reviewer, private, checkers)
         except InvalidInput as invalid:
             report = invalid_report(path, invalid)
-    print_and_exit([Printed(writer(as_json)(report) if as_json or report.errors else _summary(report), report.status)])
+    print_and_exit([Printed(_as_json(report) if as_json else _summary(report), report.status)])
 
 
 class _Reviewer:
@@ -124,7 +125,14 @@ def _review(path: str, reviewer: _Reviewer, key: PrivateKey | None, checkers: Ch
     )
 
 
+def _as_json(report: Report) -> str:
+    """A review checks no claim, so it never says `verified`."""
+    return json.dumps(json.loads(report.to_json()) | ({"status": "approved"} if report else {}))
+
+
 def _summary(report: Report) -> str:
+    if report.errors:
+        return render(report)
     approved = [wording for wording in report.wordings or () if wording.approved_by]
     lines = [line for wording in approved for line in render_wording(wording, with_cases=False)]
     lines += [harmless(f"  {claim.status.value} {claim.name}: {claim.reason}") for claim in report.claims]
