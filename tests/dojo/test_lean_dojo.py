@@ -10,6 +10,7 @@ from proofmint.pipeline.checkers import Checkers, Options
 from proofmint.pipeline.cli.entry import run_command
 from proofmint.pipeline.dojo.theorem import prove_theorem
 from proofmint.pipeline.verification import verify_file
+from proofmint.proposer.builtin import BuiltIn
 from proofmint.proposer.models.model import ModelUnavailable, ScriptedModel
 from proofmint.prover.dojo import limits
 from proofmint.prover.dojo.programs import Programs
@@ -71,18 +72,17 @@ def test_a_lean_claim_that_whole_proofs_miss(write, check):
     assert (claim.status, claim.checked_by, claim.rounds[-1].proposer) == ("verified", ("lean",), "lean-dojo")
 
 
-def test_an_obligation_of_a_rule(write):
+def test_an_obligation_of_a_rule(write, monkeypatch):
+    propose = BuiltIn.propose
+
+    def leaving_it_open(self, task, deadline):
+        return None if task.checker is Level.LEAN and task.obligation.variables else propose(self, task, deadline)
+
+    monkeypatch.setattr(BuiltIn, "propose", leaving_it_open)
     rule = "inputs:\n  x: {type: number, min: 0}\nclaims:\n  c: {always: x + 1 > 0, require: lean}"
     with Checkers(OPTIONS) as checkers:
-        settle = checkers.settle
-
-        def with_no_other_proposer_for_lean(task, deadline, doing):
-            checkers.proposers = [] if task.checker is Level.LEAN and task.obligation.variables else usual
-            return settle(task, deadline, doing)
-
-        usual, checkers.settle = checkers.proposers, with_no_other_proposer_for_lean
         [claim] = verify_file(write(rule), checkers).claims
-    assert (claim.status, claim.checked_by) == ("verified", ("z3", "lean"))
+    assert (claim.status, claim.reason, claim.checked_by) == ("verified", None, ("z3", "lean"))
     assert "lean-dojo" in [one.proposer for one in claim.rounds]
 
 
