@@ -53,6 +53,16 @@ def extreme(term: Term) -> Fact:
     return _fact("maximum", term.args, (a <= term) & (b <= term) & (term.eq(a) | term.eq(b)))
 
 
+def above_threshold(x: Term, y: Term, threshold: Term) -> Fact:
+    """With this, a raise can be followed through a schedule of brackets with no case for each."""
+
+    def rises(low: Term, high: Term) -> Term:
+        before, after = make(Op.MAX, low, threshold), make(Op.MAX, high, threshold)
+        return (low <= high).implies((before <= after) & (after - before <= high - low))
+
+    return _fact("above_threshold", (x, y, threshold), rises(x, y) & rises(y, x))
+
+
 def quotient(a: Term, b: Term) -> Fact:
     return _fact("quotient", (a, b), b.eq(0) | (a / b * b).eq(a))
 

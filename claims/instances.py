@@ -10,6 +10,7 @@ from proofmint.claims.binding import apply, close, fresh, opened
 from proofmint.claims.binding import replace as replace_terms
 from proofmint.claims.drafts import Induction, Reach
 from proofmint.claims.facts import Fact
+from proofmint.claims.few_values import few_values, varying_factor
 from proofmint.claims.flatten import Simplifier, unrolled
 from proofmint.claims.polynomials import CONSTANT, Polynomials
 from proofmint.claims.terms import (
@@ -30,6 +31,7 @@ from proofmint.claims.terms import (
 
 _MOST_FACTS = 4_000
 _MOST_PAIRED = 14  # of the terms in one family, those that are related pair by pair
+_MOST_SCHEDULES = 4
 LOOPS = (Op.ITERATE, Op.ALL_BELOW, Op.NTH_PLACE, Op.SHARE)
 _PATHS = (Op.ITEM, Op.FIELD, Op.LEN)
 
@@ -66,6 +68,8 @@ def family(term: Term) -> tuple[object, ...]:
             return term.op, term.args[:-1]
         case Op.POW:
             return term.op, term.args[0]
+        case Op.MAX if term.args[1].op is Op.CONST:
+            return term.op, term.args[1]
         case Op.WHOLE | Op.MONTH_START | Op.MONTH_OF:
             return term.op, term.data
     return (term,)
@@ -142,6 +146,9 @@ class Instances:
 
     def _meaning(self, atom: Term) -> Iterator[Fact]:
         args = atom.args
+        if (at := varying_factor(atom)) is not None:
+            yield from (facts.congruence(facts.shape_of(atom, at), args[at], number(v)) for v in few_values(args[at]))
+            return
         match atom.op:
             case Op.IF if atom.sort is NUMBER:
                 yield facts.branch(atom)
@@ -245,6 +252,8 @@ class Instances:
             yield from map(established.at, dict.fromkeys([established.induction.count, *counts]))
 
     def _worth_pairing(self, members: list[Term]) -> list[Term]:
+        if members[0].op is Op.MAX:
+            return members[:_MOST_SCHEDULES]
         if members[0].op is not Op.WHOLE:
             return members[: _MOST_PAIRED * (3 if members[0].op in _PATHS else 1)]
         tests = {t.args[0] for t in self._atoms if t.op is Op.EQ and t.args[0].args[:1] == t.args[1:]}
@@ -255,6 +264,9 @@ class Instances:
         match a.op:
             case Op.WHOLE:
                 yield facts.rounding_keeps_order(a.data, a.args[0], b.args[0])
+                return
+            case Op.MAX:
+                yield facts.above_threshold(a.args[0], b.args[0], a.args[1])
                 return
             case Op.MONTH_START:
                 yield from (facts.months_apart(a.args[0], b.args[0]), facts.months_apart(b.args[0], a.args[0]))

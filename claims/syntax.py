@@ -14,6 +14,7 @@ from proofmint.claims.units import UNIT
 
 KEYWORDS = ("and", "or", "not", "if", "else", "in", "for", "implies", "true", "false")
 NAME = r"[^\W\d]\w*"
+_WORDS = ("NAME", "STRING", "DATE", "QUANTITY")
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 
 
@@ -71,7 +72,8 @@ class Expression:
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic", propagate_positions=True, maybe_placeholders=False)
+    """Spans come from the tokens, as `propagate_positions` doubles the time."""
+    return Lark(_GRAMMAR, parser="lalr", lexer="basic", keep_all_tokens=True, maybe_placeholders=False)
 
 
 def is_name(word: str) -> bool:
@@ -115,9 +117,13 @@ def _check_brackets(code: str) -> None:
 def _convert(tree: Tree[Token], scalar: Scalar, depth: int) -> Expression:
     if depth > limits.EXPRESSION_DEPTH:
         raise Mistake("limit", f"an expression may nest at most {limits.EXPRESSION_DEPTH:,} operations; split it")
-    word = " ".join([child.value for child in tree.children if isinstance(child, Token)])
+    kind, first, last = str(tree.data), tree.children[0], tree.children[-1]
+    tokens = [child for child in tree.children if isinstance(child, Token)]
+    word = " ".join([token.value for token in tokens if token.type in _WORDS or kind in ("comparator", "truth")])
     parts = [_convert(child, scalar, depth + 1) for child in tree.children if isinstance(child, Tree)]
-    return Expression(str(tree.data), word, tuple(parts), scalar, tree.meta.start_pos, tree.meta.end_pos)
+    start = first.start_pos if isinstance(first, Token) else parts[0].start
+    end = last.end_pos if isinstance(last, Token) else parts[-1].end
+    return Expression(kind, word, tuple(parts), scalar, start or 0, end or 0)
 
 
 # What stands before the point where parsing stopped, what stands from it on, and the mend.

@@ -5,7 +5,10 @@ These are the public names. The subpackages are internal.
 
 from proofmint.claims.errors import Diagnostic
 from proofmint.claims.feedback import Feedback
-from proofmint.pipeline.api import diff, lint, verify
+from proofmint.pipeline.api import diff, lint, replay, verify
+from proofmint.pipeline.batch.api import batch
+from proofmint.pipeline.batch.report import BatchReport, RowsReport
+from proofmint.pipeline.certificates.answer import Replay
 from proofmint.pipeline.mint import Verified
 from proofmint.pipeline.report import ClaimReport, Report
 from proofmint.pipeline.status import Status
@@ -20,6 +23,11 @@ __all__ = [
     "Verified",
     "__version__",
     "diff",
+    "replay",
+    "Replay",
+    "batch",
+    "BatchReport",
+    "RowsReport",
     "lint",
     "verify",
 ]

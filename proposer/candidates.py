@@ -108,16 +108,26 @@ class LoopGroup:
             yield from filter(None, [closed_form(loop, self.polynomials)])
             yield from telescopes(loop, self.polynomials)
 
+    def from_steady_runs(self, runs: Sequence[FlatEvaluator]) -> Iterator[Term]:
+        """What changed by the same amount at every item of every run."""
+        for amount, before, gains in self._drifts(runs):
+            if len(set(gains)) == 1:
+                yield amount.eq(before + self.k * gains[0])
+
     def from_runs(self, runs: Sequence[FlatEvaluator]) -> Iterator[Term]:
         """What a claim compares drifts by at most so much an item, once rounding is set aside."""
+        for amount, before, gains in self._drifts(runs):
+            yield from (before - self.k * most <= amount for most in _ceilings([-gain for gain in gains]))
+            yield from (amount <= before + self.k * most for most in _ceilings(gains))
+
+    def _drifts(self, runs: Sequence[FlatEvaluator]) -> Iterator[tuple[Term, Term, list[Fraction]]]:
+        """Amounts after k items, each with its start and what it gained by an item in the runs."""
         tests = [t for t in atoms_of([self.shape.goal]) if t.op in (Op.LE, Op.LT, Op.EQ) and t.args[0].sort is NUMBER]
         drifting = [self._loop_part(form) for test in tests for form in self._forms(test.args[0] - test.args[1])]
         numbers = [loop for loop in self.running if loop.sort is NUMBER]
         for amount in list(dict.fromkeys([*filter(None, drifting), *numbers]))[:12]:
             before, gain = substitute(amount, {self.k: ZERO}), substitute(amount, {self.k: self.k + 1}) - amount
-            gains = self._sampled(gain, runs)
-            yield from (before - self.k * most <= amount for most in _ceilings([-gain for gain in gains]))
-            yield from (amount <= before + self.k * most for most in _ceilings(gains))
+            yield amount, before, self._sampled(gain, runs)
 
     def _forms(self, term: Term) -> list[Polynomial]:
         """The term as polynomials, one for each branch, with roundings left out."""

@@ -110,5 +110,5 @@ class _Certifier:
         facts = goal.facts(reach, self.deadline)
         if len(facts) < _MANY_FACTS:
             return [facts]
-        fewer = relevant(self.obligation, facts, len(goal.hypotheses), self.deadline.within(seconds))
+        fewer = relevant(self.obligation, facts, len(goal.hypotheses), self.deadline.within(seconds / 2))
         return [facts] if fewer is None else [fewer, facts] if fewer else []

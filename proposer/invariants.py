@@ -1,6 +1,6 @@
 """Finds invariants that carry a claim: guess, drop what a sampled run breaks, keep what Z3 can prove."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
@@ -80,17 +80,17 @@ class InvariantSearch:
 
     def guesses(self) -> list[Induction]:
         if self._guesses is None:
-            self._guesses = list(dict.fromkeys(guess for group in self.groups for guess in self._plausible(group)))
+            likeliest = [self._plausible(g, chain(g.from_claim(), g.from_steady_runs(self.runs))) for g in self.groups]
+            others = [
+                self._plausible(
+                    g, chain(g.from_templates(), g.from_proportions(), g.from_runs(self.runs), g.from_closed_forms())
+                )
+                for g in self.groups
+            ]
+            self._guesses = list(dict.fromkeys(chain(*likeliest, *others)))
         return self._guesses
 
-    def _plausible(self, group: LoopGroup) -> Iterator[Induction]:
-        guesses = chain(
-            group.from_claim(),
-            group.from_templates(),
-            group.from_proportions(),
-            group.from_runs(self.runs),
-            group.from_closed_forms(),
-        )
+    def _plausible(self, group: LoopGroup, guesses: Iterable[Term]) -> Iterator[Induction]:
         distinct: dict[object, Term] = {}
         for guess in map(self.shape.simplifier.flat, guesses):
             is_bound = guess.op is Op.LE

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from proofmint.claims.binding import apply
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached, OutOfTime
 from proofmint.claims.facts import Fact
+from proofmint.claims.few_values import varying_factor
 from proofmint.claims.grids import Grids
 from proofmint.claims.instances import atoms_of
 from proofmint.claims.obligations import Obligation
@@ -20,9 +22,9 @@ def relevant(obligation: Obligation, facts: Sequence[Fact], given: int, deadline
     encoding = Encoding((), Grids(obligation.variables))
     names = [encoding.name_of(fact.statement) for fact in facts]
     asserted = [f"(assert (! {name} :named fact{at}))" for at, name in enumerate(names)]
-    options = ["(set-option :produce-unsat-cores true)", "(set-option :smt.core.minimize true)"]
+    script = "\n".join(["(set-option :produce-unsat-cores true)", *encoding.lines, *asserted, "(check-sat)"])
     with Z3() as z3, suppress(OutOfTime, LimitReached):  # its own process, as options outlive a reset
-        answer = z3.solve("\n".join([*options, *encoding.lines, *asserted, "(check-sat)"]), deadline)
+        answer = z3.solve(script, deadline)
         if answer == "unsat":
             core = map(int, re.findall(r"fact(\d+)", z3.ask("(get-unsat-core)", deadline)))
             return _with_what_z3_knows(facts, {*range(given), *core})
@@ -46,6 +48,8 @@ def _explains(fact: Fact, atoms: set[Term]) -> bool:
             return choose(*args) in atoms
         case "minimum" | "maximum" as name:
             return make(Op.MIN if name == "minimum" else Op.MAX, *args) in atoms
+        case "congruence":
+            return varying_factor(product := apply(args[0], args[1])) is not None and product in atoms
         case "floor":
             return floor(*args) in atoms
         case "month_start" | "month_of" as name:

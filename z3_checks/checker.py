@@ -63,7 +63,7 @@ class Z3Checker:
             script = first_script(obligation, deadline)
         except (Failure, IndexError):
             return Feedback(kind="failed", message="the calculation fails where the obligation says that it cannot")
-        answer = self.z3.solve(script, deadline)
+        answer = self.z3.compute(script, deadline)
         if answer == "unsat":
             return Proved(Level.Z3, self.z3.version, obligation, draft, script)
         if answer == "sat":

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
+from proofmint.claims.few_values import varying_factor
 from proofmint.claims.grids import Grids, common_step, expanded_power
 from proofmint.claims.numerals import write_number
 from proofmint.claims.terms import BOOL, Op, Term, walk
@@ -42,13 +43,15 @@ class Encoding:
 
     def _is_interpreted(self, term: Term) -> bool:
         match term.op:
+            case Op.MUL:
+                return varying_factor(term) is None
             case Op.DIV:
                 return term.args[1].op is Op.CONST and term.args[1].data != 0
             case Op.POW:
                 return expanded_power(term) is not None
             case Op.WHOLE:  # of what is whole already
                 return (step := self.grids.of(term.args[0])) is not None and step.denominator == 1
-        return term.op in (*CONNECTIVES, *COMPARISONS, *_SUMS, Op.MUL, Op.MIN, Op.MAX, Op.IF)
+        return term.op in (*CONNECTIVES, *COMPARISONS, *_SUMS, Op.MIN, Op.MAX, Op.IF)
 
     def _define(self, term: Term) -> str:
         step = None if term.sort is BOOL else self.grids.of(term)

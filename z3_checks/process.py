@@ -47,6 +47,7 @@ class Z3:
         self._confine = confine
         self._process: subprocess.Popen[str] | None = None
         self._version: str | None = None
+        self._is_clean = True  # no script has left anything behind
 
     def __enter__(self) -> Self:
         return self
@@ -84,8 +85,18 @@ class Z3:
     def solve(self, script: str, deadline: Deadline) -> str:
         """The answer to a script that ends in one check: sat, unsat or unknown. Nothing is kept from earlier ones."""
         patience = min(int(deadline.remaining * 1000) + 1, 2**31 - 1)
+        return self._answer(f"(reset)\n(set-option :timeout {patience})\n{script}", Deadline(deadline.at + 0.25))
+
+    def compute(self, script: str, deadline: Deadline) -> str:
+        """As `solve`, for a script with no unknowns and no model to read: a scope costs a tenth of a reset."""
+        clearing = "" if self._is_clean else f"(reset)\n(set-option :timeout {2**32 - 1})\n"
+        answer = self._answer(f"{clearing}(push)\n{script}\n(pop)", deadline)
+        self._is_clean = answer != "unknown"
+        return answer
+
+    def _answer(self, commands: str, deadline: Deadline) -> str:
         try:
-            answer = self.ask(f"(reset)\n(set-option :timeout {patience})\n{script}", Deadline(deadline.at + 0.25))
+            answer = self.ask(commands, deadline)
         except (OutOfTime, LimitReached):
             return "unknown"
         if answer not in ("sat", "unsat", "unknown"):
@@ -94,6 +105,7 @@ class Z3:
 
     def ask(self, commands: str, deadline: Deadline) -> str:
         deadline.check()
+        self._is_clean = False
         process, marker, lines = self.start(), os.urandom(8).hex(), []
         assert process.stdin is not None and process.stdout is not None
         watchdog = threading.Timer(min(deadline.remaining, threading.TIMEOUT_MAX), process.kill)

@@ -38,6 +38,12 @@ theorem maximum (a b : Rat) : (a ≤ max a b && b ≤ max a b && (max a b == a |
   as_proposition
   grind only [Rat.max_def]
 
+theorem above_threshold (x y t : Rat) :
+    ((x ≤ y ==> max x t ≤ max y t && max y t - max x t ≤ y - x) &&
+     (y ≤ x ==> max y t ≤ max x t && max x t - max y t ≤ x - y)) = true := by
+  as_proposition
+  grind only [Rat.max_def]
+
 theorem quotient (a b : Rat) : (b == 0 || a / b * b == a) = true := by
   as_proposition
   exact (Decidable.em (b = 0)).imp_right Rat.div_mul_cancel

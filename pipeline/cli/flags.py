@@ -36,6 +36,7 @@ def chosen_format(named: Format | None, as_json: bool) -> Format:
     return named or (Format.JSON if as_json else Format.TEXT)
 
 
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]
 FormatName = Annotated[Format | None, typer.Option("--format", help="How to print the reports.  [default: text]")]
 Paths = Annotated[list[str], typer.Argument(metavar="FILE...", help="Claim files, or folders of them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")]

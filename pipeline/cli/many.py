@@ -67,15 +67,19 @@ def claim_files(path: str) -> list[str]:
     return found or [path]
 
 
-def run_all(job: Job, arguments: Sequence[str], jobs: int | None) -> Iterator[Printed]:
+def run_all(job: Job, arguments: Sequence[str], jobs: int | None, scheduler: str | None = None) -> Iterator[Printed]:
     """In the order given. A file in a folder that has nothing to check is passed over if another one uses it."""
     paths = list(dict.fromkeys(path for argument in arguments for path in claim_files(argument)))
     workers = min(len(paths), jobs or os.cpu_count() or 1)
     used: set[str] = set()
     held: dict[str, Printed] = {}
-    for path, printed in zip(
-        paths, _in_parallel(job, paths, workers) if workers > 1 else _in_turn(job, paths), strict=True
-    ):
+    if scheduler is not None:
+        from proofmint.pipeline.batch.cluster_files import on_cluster
+
+        reports = on_cluster(scheduler, job, paths)
+    else:
+        reports = _in_parallel(job, paths, workers) if workers > 1 else _in_turn(job, paths)
+    for path, printed in zip(paths, reports, strict=True):
         used.update(printed.uses)
         if printed.is_only_a_rule and path not in arguments:
             held[path] = printed

@@ -17,8 +17,10 @@ def writer(as_json: bool) -> Callable[[Report], str]:
     return Report.to_json if as_json else render
 
 
-def check_all_and_exit(check: Check, options: Options, paths: list[str], form: Format, jobs: int | None) -> NoReturn:
-    print_and_exit(run_all(Job(check, options, writer(form is not Format.TEXT)), paths, jobs), form)
+def check_all_and_exit(
+    check: Check, options: Options, paths: list[str], form: Format, jobs: int | None, scheduler: str | None = None
+) -> NoReturn:
+    print_and_exit(run_all(Job(check, options, writer(form is not Format.TEXT)), paths, jobs, scheduler), form)
 
 
 def print_and_exit(reports: Iterable[Printed], form: Format | None = None) -> NoReturn:

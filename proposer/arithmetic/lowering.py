@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import comb, lcm
 
 from proofmint.claims.deadline import Deadline
+from proofmint.claims.few_values import varying_factor
 from proofmint.claims.terms import BOOL, NUMBER, Op, Term, floor, walk
 from proofmint.proposer.arithmetic import polynomials
 from proofmint.proposer.arithmetic.polynomials import ONE, Polynomial
@@ -63,6 +64,8 @@ def as_written(value: Fraction) -> tuple[int, int]:
 
 def is_interpreted(term: Term) -> bool:
     match term.op:
+        case Op.MUL:
+            return varying_factor(term) is None
         case Op.DIV:
             return term.args[1].op is Op.CONST and term.args[1].data != 0
         case Op.POW:
@@ -76,7 +79,7 @@ def is_interpreted(term: Term) -> bool:
 
 
 _ALWAYS_INTERPRETED = frozenset(
-    {Op.CONST, Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.LE, Op.LT, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IS_WHOLE}
+    {Op.CONST, Op.ADD, Op.SUB, Op.NEG, Op.LE, Op.LT, Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IS_WHOLE}
 )
 
 

@@ -38,6 +38,7 @@ FACTS = [
     *(fact(a, n) for fact in (facts.quotient, facts.quotient_sign, facts.root, facts.months_apart, facts.leap_days)),
     *(fact(a, n) for fact in (facts.power_sign, facts.power_zero, facts.power_negative, facts.power_size)),
     *(fact(a, i, n) for fact in (facts.power_step, facts.power_order_in_base, facts.power_order_in_exponent)),
+    facts.above_threshold(a, b, n),
     facts.power_bernoulli(a, n),
     facts.power_of_sum(a, i, n),
     facts.months_on_average(a),

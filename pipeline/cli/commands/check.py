@@ -15,9 +15,11 @@ from proofmint.pipeline.cli.flags import (
     Paths,
     ProposerName,
     Require,
+    Scheduler,
     Timeout,
     Verbose,
     chosen_format,
+    wrong_usage,
 )
 from proofmint.pipeline.cli.output import check_all_and_exit
 from proofmint.pipeline.cli.record_flags import CertPath, KeyPath, LedgerAddress
@@ -40,6 +42,7 @@ def command(
     verbose: Verbose = False,
     no_cache: NoCache = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     proposer: ProposerName = None,
     dojo: Annotated[bool, typer.Option("--dojo", help="Also search tactic by tactic, with lean-dojo.")] = False,
     narrate: Annotated[bool, typer.Option("--narrate", help="Have the model explain the result in prose.")] = False,
@@ -60,14 +63,13 @@ def command(
         dojo=dojo,
     )
     outputs = Outputs(emit=emit, cert=cert, key=key, ledger=chosen_ledger(ledger), html=html)
+    if scheduler is not None and outputs != Outputs():
+        raise wrong_usage(
+            "--scheduler writes no certificate, page or ledger entry; leave those out, or add --ledger off"
+        )
     is_one_file = len(paths) == 1 and not Path(paths[0]).is_dir()
-    check_all_and_exit(
-        outputs.verify if is_one_file else partial(_among_many, outputs),
-        options,
-        paths,
-        chosen_format(format_name, as_json),
-        jobs,
-    )
+    check = outputs.verify if is_one_file else partial(_among_many, outputs)
+    check_all_and_exit(check, options, paths, chosen_format(format_name, as_json), jobs, scheduler)
 
 
 def _among_many(outputs: Outputs, path: str, checkers: Checkers) -> Report:

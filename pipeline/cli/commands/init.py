@@ -6,14 +6,23 @@ from typing import Annotated
 
 import typer
 
+from proofmint.claims.source import listing, quoted, suggestion
 from proofmint.pipeline.cli.flags import wrong_usage
 from proofmint.pipeline.cli.terminal import harmless
 from proofmint.pipeline.files import write_whole
+from proofmint.pipeline.rule_library import library
 
 
-def command(path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claim.yaml")) -> None:
-    """Write a starter claim file."""
+def command(
+    path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claim.yaml"),
+    rule: Annotated[str | None, typer.Option("--from", metavar="NAME", help=f"One of {', '.join(library())}.")] = None,
+) -> None:
+    """Write a starter claim file, or a copy of a rule from the library."""
+    if rule is not None and rule not in library():
+        mend = suggestion(rule, library()) or f"; it has {listing(library())}"
+        raise wrong_usage(f"the library has no rule {quoted(rule)}{mend}")
     if os.path.lexists(path):
         raise wrong_usage(f"{path} exists already; name another file")
-    write_whole(path, Path(__file__).with_name("starter.yaml").read_text(encoding="utf-8"))
+    original = Path(__file__).with_name("starter.yaml") if rule is None else library()[rule]
+    write_whole(path, original.read_text(encoding="utf-8"))
     typer.echo(harmless(f"Wrote {path}. Check it with: verify {path}"))
