@@ -1,12 +1,19 @@
 import os
+import pwd
+import shutil
+import subprocess
+import tempfile
 import textwrap
+import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy import NullPool, create_engine
 
 from proofmint.claims.rule import Level
 from proofmint.pipeline.checkers import Checkers, Options
+from proofmint.pipeline.ledger.address import database_url
 from proofmint.pipeline.verification import verify_file
 
 settings.register_profile(
@@ -68,3 +75,77 @@ def check(write, z3_checkers):
 @pytest.fixture
 def check_with_lean(write, lean_checkers):
     return lambda text: verify_file(write(text), lean_checkers)
+
+
+class Postgres:
+    """A server of our own, on a Unix socket in a temporary folder."""
+
+    def __init__(self, programs, folder):
+        self.programs, self.folder, self.as_user = programs, folder, {}
+        if os.geteuid() == 0:  # it refuses to run as root
+            nobody = pwd.getpwnam("nobody")
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            self.as_user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self.run("initdb", "--auth=trust", "--username=tester", "--encoding=UTF8", "--no-locale", "--no-sync")
+
+    def run(self, program, *arguments):
+        command = [self.programs / program, "-D", self.folder / "data", *arguments]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, timeout=120, **self.as_user)
+
+    def start(self):
+        # A ledger must flush even where the server's default is not to.
+        options = f"-c listen_addresses= -k {self.folder} -c synchronous_commit=off"
+        self.run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
+
+    def crash(self):
+        self.run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def new_database(self):
+        name, address = f"d{uuid.uuid4().hex}", f"postgresql://tester@/{{}}?host={self.folder}"
+        run_sql(address.format("postgres"), f"CREATE DATABASE {name}")
+        return address.format(name)
+
+
+def run_sql(address, *statements):
+    engine = create_engine(database_url(address), isolation_level="AUTOCOMMIT", poolclass=NullPool)
+    with engine.connect() as connection:
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)]
+    if not any(found):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory(prefix="pg") as folder:  # a socket's path must be short
+        server = Postgres(Path(next(filter(None, found))).resolve().parent, Path(folder))
+        server.start()
+        yield server
+        server.crash()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def address(request, tmp_path):
+    if request.param == "sqlite":
+        return str(tmp_path / "ledger.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def sql(address):
+    return lambda *statements: run_sql(address, *statements)
+
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=found, args=QUIET) as launched:
+        yield launched

@@ -60,8 +60,9 @@ def read_private(path: Path | str) -> PrivateKey:
     return PrivateKey(key)
 
 
-def read_public(path: Path | str) -> PublicKey:
-    pem = _read_pem(path)
+def read_public(path: Path | str, content: bytes | None = None) -> PublicKey:
+    """`content` is the file's, if it was read already."""
+    pem = _read_pem(path) if content is None else _tidied(path, content)
     if b"PRIVATE KEY-----" in pem:
         raise _refusal(path, "bad-value", f"{path} is a private key; keep it secret and give the .pub file of the pair")
     if pem.count(b"-----BEGIN ") > 1:
@@ -76,13 +77,17 @@ def read_public(path: Path | str) -> PublicKey:
 
 
 def _read_pem(path: Path | str) -> bytes:
-    """Undoes what mail programs and Windows editors do to a key: other encodings, line ends and indentation."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(_KEY_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise _refusal(path, "io", f"cannot read the key {path}: {cause}; check the path, or {_MAKE_ONE}") from None
+    return _tidied(path, content)
+
+
+def _tidied(path: Path | str, content: bytes) -> bytes:
+    """Undoes what mail programs and Windows editors do to a key: other encodings, line ends and indentation."""
     if len(content) > _KEY_BYTES:
         raise _refusal(path, "limit", f"{path} is too large to be a key; check the path")
     lines = content.decode(json.detect_encoding(content), errors="replace").splitlines()

@@ -36,9 +36,7 @@ def read_json(content: bytes) -> JsonValue:
         text = content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         raise BadEnvelope(f"the JSON is not UTF-8 or UTF-16 text (at byte {error.start})") from None
-    # The parser recurses on the C stack, so the depth is measured before it runs.
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in _ALL_BUT_BRACKETS.sub("", text))
-    if any(depth > JSON_DEPTH for depth in depths):
+    if is_too_deep(text):
         raise BadEnvelope(f"the JSON is nested deeper than the limit of {JSON_DEPTH} levels")
     try:
         value: JsonValue = json.loads(
@@ -51,6 +49,12 @@ def read_json(content: bytes) -> JsonValue:
     except UnicodeEncodeError:
         raise BadEnvelope("the JSON holds a lone surrogate, which is no character") from None
     return value
+
+
+def is_too_deep(text: str) -> bool:
+    """The parser recurses on the C stack, so the depth is measured before it runs."""
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in _ALL_BUT_BRACKETS.sub("", text))
+    return any(depth > JSON_DEPTH for depth in depths)
 
 
 def _object(pairs: list[tuple[str, JsonValue]]) -> dict[str, JsonValue]:
