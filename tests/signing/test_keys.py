@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 
 from proofmint.claims.errors import InvalidInput
-from proofmint.pipeline.cli.keys import keygen
+from proofmint.pipeline.cli.commands.keygen import command as keygen
 from proofmint.pipeline.signing import PrivateKey, generate, read_private, read_public
 
 KEY = PrivateKey.fresh()
