@@ -1,5 +1,6 @@
 """The benchmark's problems as claim files, with and without their answers."""
 
+import json
 from pathlib import Path
 
 from proofmint.claims.document import read_document
@@ -13,7 +14,7 @@ class OneFile:
     """A claim file in memory, so that no answer is written to a disk."""
 
     def __init__(self, content):
-        self.content = as_yaml(content).encode()
+        self.content = content
 
     def locate(self, path, beside):
         return path
@@ -24,7 +25,7 @@ class OneFile:
     def read(self, name):
         if name.endswith(".lock"):
             raise FileNotFoundError(name)
-        return self.content
+        return json.dumps(self.content, ensure_ascii=False).encode()
 
 
 def _read(name):

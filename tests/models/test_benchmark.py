@@ -27,7 +27,7 @@ def test_each_obligation_is_true_by_its_reference(lean_checkers, name):
 
 def test_no_reference_is_left_in_a_problem():
     for files in problems.obligations(with_answers=False).values():
-        assert not any(f" {key}:".encode() in files.content for key in problems.HINTS)
+        assert not any(f'"{key}":'.encode() in files.read("it") for key in problems.HINTS)
 
 
 def test_each_answer_in_words_meets_its_own_examples_and_claims(z3_checkers):
