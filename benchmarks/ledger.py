@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from proofmint.pipeline.certificates.statement import sha256
 from proofmint.pipeline.ledger import Ledger, NewEntry
@@ -71,6 +72,9 @@ def main() -> None:
         ledgers = [closing.enter_context(Ledger(address, create=True)) for address in addresses]
         for ledger, size in zip(ledgers, given.sizes, strict=True):
             fill(ledger, size)
+        for ledger in ledgers:  # this also reads both into the system's cache, so that neither is cold
+            seconds = milliseconds(partial(audit, lines_of(ledger), [KEY.public])) / 1000
+            print(f"audit of {ledger.head().size:,} entries: passed in {seconds:.1f} s")
         small, large = map(operations, ledgers, given.sizes)
         print(f"{'median (mean), ms':28}{given.sizes[0]:>18,}{given.sizes[1]:>18,}{'ratio':>14}")
         ratios = []
@@ -83,8 +87,6 @@ def main() -> None:
             ratios.append(medians[1] / medians[0])
             cells = "".join(f"{f'{median:.3f} ({mean:.3f})':>18}" for median, mean in zip(medians, means, strict=True))
             print(f"{name:28}{cells}{f'{ratios[-1]:.2f} ({means[1] / means[0]:.2f})':>14}")
-        seconds = milliseconds(lambda: audit(lines_of(ledgers[1]), [KEY.public])) / 1000
-        print(f"audit of {ledgers[1].head().size:,} entries: passed in {seconds:.1f} s")
     sys.exit(max(ratios) > TARGET)
 
 
