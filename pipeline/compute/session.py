@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import JsonValue
 
 from proofmint.claims.handles import EarlierValue, LookUp, no_ledger
 from proofmint.claims.loader import Files
@@ -15,6 +17,10 @@ from proofmint.pipeline.compute.calculator import calculate
 from proofmint.pipeline.compute.inputs import Given
 from proofmint.pipeline.outputs import Outputs, chosen_ledger
 from proofmint.pipeline.report import Report
+
+if TYPE_CHECKING:
+    from proofmint.pipeline.compute.algebra.answering import AlgebraReport
+    from proofmint.pipeline.compute.algebra.drafting import SymPy
 
 DEFAULT_TIMEOUT = 20.0
 
@@ -57,6 +63,24 @@ class Calculator:
     ) -> Report:
         """The value is `report.values["result"]`, in `unit` if that is given."""
         return calculate(expression, inputs or {}, self.route, look_up=self.look_up, unit=unit)
+
+    def algebra(
+        self,
+        expression: str,
+        inputs: Mapping[str, Given] | None = None,
+        *,
+        symbols: Mapping[str, JsonValue] | None = None,
+    ) -> "AlgebraReport":
+        """One call of simplify, solve, differentiate, integrate or closed_form. `symbols` gives names their types."""
+        from proofmint.pipeline.compute.algebra.answering import answer
+
+        return answer(expression, inputs or {}, symbols or {}, self.route, self._sympy, self._checkers.options.timeout)
+
+    @cached_property
+    def _sympy(self) -> "SymPy":
+        from proofmint.pipeline.compute.algebra.drafting import SymPy
+
+        return self._closing.enter_context(closing(SymPy()))
 
     def route(self, name: str, files: Files) -> Report:
         return self._outputs.verify(name, self._checkers, files)
