@@ -1,0 +1,108 @@
+"""Latency of the calculator and of each sandbox tier, cold and warm: python -m benchmarks.tiers"""
+
+import subprocess
+import sys
+import time
+from statistics import median
+
+import anyio
+from mcp import Client, StdioServerParameters
+from mcp.server import MCPServer
+
+from benchmarks.speed import process, seconds
+from proofmint.pipeline.compute.sandboxes.policy import Policy
+from proofmint.pipeline.compute.sandboxes.router import Sandboxes
+from proofmint.pipeline.compute.sandboxes.tier import TierName
+from proofmint.pipeline.compute.session import Calculator
+
+PROGRAM = "sum([x * rate for x in amounts])"
+PAUSE_SECONDS = {TierName.MONTY: 0.05, TierName.GVISOR: 2.0}  # in which these start the next run's process
+CALLS = 300
+
+
+def run_once(sandboxes: Sandboxes, tier: TierName, n: int) -> None:
+    computed = sandboxes.run(PROGRAM, {"amounts": [f"{n}.25 USD", "0.75 USD"], "rate": "2"}, minimum=tier)
+    if computed.status == "error":
+        raise LookupError(computed.reason)
+    assert (computed.value, computed.provenance.tier) == (str(2 * n + 2), tier), computed
+
+
+def cold(tier: TierName) -> float:
+    """The first run in a new process, with Proofmint imported and the WebAssembly build in the cache."""
+    command = [sys.executable, "-m", "benchmarks.tiers", "cold", tier]
+    return median(float(subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(5))
+
+
+def warm(sandboxes: Sandboxes, tier: TierName, pause: float) -> float:
+    times = []
+    for n in range(7 if tier is TierName.GVISOR else 31):
+        time.sleep(pause)
+        times.append(seconds(lambda n=n: run_once(sandboxes, tier, n)))
+    return median(times)
+
+
+def tiers() -> None:
+    baseline = median(process(sys.executable, "-I", "-c", "pass") for _ in range(15))
+    print(f"a new Python process with no sandbox: {baseline * 1000:.1f} ms")
+    for tier in TierName:
+        with Sandboxes(Policy()) as sandboxes:
+            try:
+                run_once(sandboxes, tier, 0)
+            except LookupError as missing:
+                print(f"{tier}: not measured, as {missing}")
+                continue
+            in_a_row = warm(sandboxes, tier, 0)
+            rested = warm(sandboxes, tier, PAUSE_SECONDS[tier]) if tier in PAUSE_SECONDS else in_a_row
+        print(
+            f"{tier}: cold {cold(tier) * 1000:.0f} ms; warm {rested * 1000:.1f} ms ({rested / baseline:.2f} of a new "
+            f"process); back to back {in_a_row * 1000:.1f} ms"
+        )
+
+
+def server(calculator: Calculator) -> MCPServer:
+    """The least that can stand around the calculator, so that the ratio is the calculator's own."""
+    served = MCPServer("benchmark", log_level="ERROR")
+
+    @served.tool()
+    def empty() -> str:
+        return ""
+
+    @served.tool()
+    def compute(expression: str, inputs: dict[str, str]) -> str:
+        return calculator.evaluate(expression, inputs).values["result"].handle
+
+    return served
+
+
+async def ratio(transport: str, target: MCPServer | StdioServerParameters) -> None:
+    """Each call has another expression and other inputs, so that nothing can be remembered."""
+    times: dict[str, list[float]] = {"empty": [], "compute": []}
+    async with Client(target) as client:
+        for n in range(CALLS):
+            asked = {"expression": f"round(net * (1 + {n}%), 0.01 USD, half_up)", "inputs": {"net": f"{n}.99 USD"}}
+            for tool, arguments in (("empty", {}), ("compute", asked)):
+                start = time.perf_counter()
+                assert not (await client.call_tool(tool, arguments)).is_error
+                times[tool].append(time.perf_counter() - start)
+    empty, compute = map(median, times.values())
+    print(f"MCP {transport}: empty {empty * 1000:.2f} ms; compute {compute * 1000:.2f} ms; ratio {compute / empty:.1f}")
+
+
+def main(mode: str = "all", tier: str = "") -> None:
+    if mode == "cold":
+        with Sandboxes(Policy()) as sandboxes:
+            print(seconds(lambda: run_once(sandboxes, TierName(tier), 1)))
+        return None
+    with Calculator(ledger="off") as calculator:
+        if mode == "serve":
+            server(calculator).run()
+            return
+        anyio.run(ratio, "in memory", server(calculator))
+    serving = StdioServerParameters(command=sys.executable, args=["-m", "benchmarks.tiers", "serve"])
+    anyio.run(ratio, "over stdio", serving)
+    if mode == "all":
+        tiers()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
