@@ -92,7 +92,7 @@ def main(mode: str = "all", tier: str = "") -> None:
     if mode == "cold":
         with Sandboxes(Policy()) as sandboxes:
             print(seconds(lambda: run_once(sandboxes, TierName(tier), 1)))
-        return None
+        return
     with Calculator(ledger="off") as calculator:
         if mode == "serve":
             server(calculator).run()
