@@ -61,14 +61,13 @@ def replay(
     rows: PathName | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     emit: PathName | None = None,
-    allow_unsandboxed: bool = False,
 ) -> Replay:
     """Check a certificate again. The result is true only if it records a verified run, and that comes out the same."""
     from proofmint.pipeline.certificates.replay import replay_file
 
     keys = [Path(key) for key in ([trust] if isinstance(trust, str | os.PathLike) else trust)]
     table = None if rows is None else os.fspath(rows)
-    with Checkers(Options(timeout=timeout, allow_unsandboxed=allow_unsandboxed, proposer="built-in")) as checkers:
+    with Checkers(Options(timeout=timeout, proposer="built-in")) as checkers:
         return replay_file(os.fspath(certificate), keys, checkers, table, _path(emit))
 
 

@@ -52,6 +52,8 @@ class Checkers:
         self.options, self.show_progress = options, show_progress
         self.z3, self.confined_z3 = Z3(), Z3(_confined)
         self._lean = Lean(allow_unsandboxed=options.allow_unsandboxed)
+        # The flag is the user's trust in their own file, and does not reach the certificates behind its handles.
+        self._wary_lean = Lean() if options.allow_unsandboxed else self._lean
         self._lean_fault: CheckerUnavailable | None = None
         self._memory = Remembered()
         self.proposers: list[Proposer] = [Author(), BuiltIn(self.z3)]
@@ -61,7 +63,7 @@ class Checkers:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for checker in (self.z3, self.confined_z3, self._lean):
+        for checker in (self.z3, self.confined_z3, self._lean, self._wary_lean):
             checker.close()
         if dojo := self.__dict__.get("dojo"):
             dojo.close()
@@ -92,7 +94,8 @@ class Checkers:
     def beside(self, options: Options) -> "Checkers":
         """Other options, and no model, over the same processes. Those stay this one's to close."""
         other = Checkers(options, self.show_progress)
-        other.z3, other.confined_z3, other._lean = self.z3, self.confined_z3, self._lean
+        other.z3, other.confined_z3, other._wary_lean = self.z3, self.confined_z3, self._wary_lean
+        other._lean = self._lean if options.allow_unsandboxed else self._wary_lean
         other.proposers = [Author(), BuiltIn(self.z3)]
         other.model = other.dojo = None
         return other

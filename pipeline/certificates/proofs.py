@@ -107,7 +107,7 @@ class StoredProofs:
             if stored.case is not None and task.question is not None:
                 yield from filter(None, [read_case(stored.case, task.question)])
             elif stored.proof is not None and task.checker is Level.LEAN:
-                if self._checkers.is_lean_sandboxed or self._checkers.options.allow_unsandboxed:
+                if self._checkers.is_lean_sandboxed:
                     yield LeanProof(stored.proof, seconds=deadline.remaining * 0.7)
             elif stored.argument is not None and isinstance(task.obligation, Obligation):
                 with suppress(ValueError, RecursionError):

@@ -48,7 +48,7 @@ class Replayer:
     """Uses no model and no cache. Each earlier certificate is replayed once. For one thread at a time."""
 
     def __init__(self, beside: Checkers, fetch: Fetch = lambda _: None) -> None:
-        """It shares the processes of `beside`, and takes its time limit and its word on the sandbox."""
+        """It shares the processes of `beside`, and takes its time limit."""
         self.fetch, self._beside = fetch, beside
         self._earlier: dict[str, _Earlier] = {}
         self._notes: dict[str, tuple[str, ...]] = {}
@@ -168,7 +168,6 @@ class Replayer:
             Options(
                 require=findings.level,
                 timeout=given.timeout,
-                allow_unsandboxed=given.allow_unsandboxed,
                 use_cache=False,
                 proposer="built-in",
             )

@@ -21,12 +21,9 @@ def command(
     as_json: AsOneObject = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     emit: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the .lean and .smt2 files here.")] = None,
-    allow_unsandboxed: Annotated[
-        bool, typer.Option("--allow-unsandboxed", help="Run the certificate's Lean text even with no sandbox.")
-    ] = False,
 ) -> None:
     """Check a certificate again, with no model, network or cache."""
-    options = Options(timeout=timeout, allow_unsandboxed=allow_unsandboxed, proposer="built-in")
+    options = Options(timeout=timeout, proposer="built-in")
     with Checkers(options, show_progress) as checkers:
         replay = replay_file(certificate, trust or (), checkers, rows, emit)
     show_progress("")
