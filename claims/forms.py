@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 
-from proofmint.claims import operators
+from proofmint.claims import operators, solving
 from proofmint.claims.binding import close, fresh
 from proofmint.claims.declarations import DomainReader
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_mapping, as_scalar, one_of, one_or_many
@@ -40,6 +40,7 @@ FORMS = {
     "brackets": ("table",),
     "fold": ("start", "next", "keep", "invariant"),
     "says": (),
+    "solve": solving.KEYS,
 }
 UNDRAFTED = Table((), when_none="its words have no draft", is_written=False)
 
@@ -92,6 +93,9 @@ class FormChecker:
 
     def _value(self, node: Mapping, context: Context) -> Typed:
         return self.check(node["value"], context)
+
+    def _solve(self, node: Mapping, context: Context) -> Typed:
+        return solving.solved(node, context, self.expressions, self.name)
 
     def _says(self, node: Mapping, context: Context) -> Typed:
         if not self.name:

@@ -6,6 +6,7 @@ from proofmint.claims.assertions import CLAIM_FORMS, COMMON_CLAIM_KEYS
 from proofmint.claims.forms import FORMS
 from proofmint.claims.loader import FORMAT, KEYS
 from proofmint.claims.rule import Level
+from proofmint.claims.terms import Mode
 
 Schema = dict[str, Any]
 
@@ -66,6 +67,12 @@ _KEYS: dict[str, tuple[Schema, str]] = {
     "next": (_EXPRESSION, "The value after an item. The definition's own name is the value so far."),
     "keep": ({"enum": ["all", "last"]}, "With all, the list of the values after each item."),
     "says": (_SCALAR, "In words, for a model to draft and a person to approve with `verify review`."),
+    "solve": (_SCALAR, "The name of the unknown."),
+    "where": (_SCALAR, "The equation."),
+    "from": (_SCALAR, "The least value of the unknown."),
+    "to": (_SCALAR, "The greatest value of the unknown."),
+    "step": (_SCALAR, "The root is rounded to a multiple of this."),
+    "mode": ({"enum": [mode.value for mode in Mode]}, "How the root is rounded."),
     "invariant": (_one_or_many(_EXPRESSION), "A hint: what holds after any number of items."),
     "lemmas": (_one_or_many(_EXPRESSION), "Hints: conditions to prove first."),
     "holds": (_EXPRESSION, "True of the given case."),

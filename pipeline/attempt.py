@@ -45,6 +45,9 @@ class Attempt:
     def deadline(self) -> Deadline:
         return Deadline(self._ends + self.checkers.start_up_seconds)
 
+    def shorten(self, seconds: float) -> None:
+        self._ends -= max(0.0, self.deadline.remaining - seconds)
+
     def run(self, task: Task, share: float = 1.0) -> Verdict:
         if self.checkers.model is None or (
             isinstance(task.obligation, Obligation) and task.obligation.is_about_one_case

@@ -15,6 +15,7 @@ from proofmint.claims.wordings import NotApproved
 from proofmint.pipeline import judging
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
+from proofmint.pipeline.compute.uniqueness import judge_uniqueness
 from proofmint.pipeline.emit import emit
 from proofmint.pipeline.explanation import Explainer
 from proofmint.pipeline.files import DiskFiles
@@ -50,6 +51,7 @@ def verify_text(name: str, files: Files, checkers: Checkers, look_up: LookUp = n
         attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
         steps = _calculation(claim, outcome) if checkers.options.explain else None
         run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
+    judge_uniqueness(run)
     report = _conclude(run)
     if checkers.options.narrate:
         from proofmint.pipeline.narration import narrated

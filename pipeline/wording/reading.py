@@ -114,6 +114,10 @@ def _form(node: Mapping) -> Iterator[str]:
         starts = [key.text.removeprefix("over ") for key, _ in table]
         for start, end, (_, rate) in zip(starts, [*starts[1:], ""], table, strict=True):
             yield from _led(f"on the part from {start} to {end}:" if end else f"on the part above {start}:", rate)
+    elif "solve" in node:
+        span = f"from {_inline(node['from'])} to {_inline(node['to'])}"
+        rounding = f"rounded {plain(node['mode'])} to a multiple of {_inline(node['step'])}"
+        yield f"the {plain(node['solve'])} {span} at which {_inline(node['where'])}, {rounding}"
     else:
         keeps_all = "keep" in node and plain(node["keep"]) == "all"
         yield f"{'the list of each value' if keeps_all else 'the last value'} of a running figure, named as the whole:"
