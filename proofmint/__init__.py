@@ -1,33 +1,51 @@
 """Proofmint: only a machine-checked result may mint a verified value.
 
-These are the public names. The subpackages are internal.
+These are the public names. The subpackages are internal. Each name is imported on first use, to keep start-up short.
 """
 
-from proofmint.claims.errors import Diagnostic
-from proofmint.claims.feedback import Feedback
-from proofmint.pipeline.api import diff, lint, replay, verify
-from proofmint.pipeline.batch.api import batch
-from proofmint.pipeline.batch.report import BatchReport, RowsReport
-from proofmint.pipeline.certificates.answer import Replay
-from proofmint.pipeline.mint import Verified
-from proofmint.pipeline.report import ClaimReport, Report
-from proofmint.pipeline.status import Status
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
 from proofmint.pipeline.version import VERSION as __version__
 
-__all__ = [
-    "ClaimReport",
-    "Diagnostic",
-    "Feedback",
-    "Report",
-    "Status",
-    "Verified",
-    "__version__",
-    "diff",
-    "replay",
-    "Replay",
-    "batch",
-    "BatchReport",
-    "RowsReport",
-    "lint",
-    "verify",
-]
+if TYPE_CHECKING:
+    from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput
+    from proofmint.claims.feedback import Feedback
+    from proofmint.pipeline.api import diff, lint, replay, verify
+    from proofmint.pipeline.batch.api import batch
+    from proofmint.pipeline.batch.report import BatchReport, RowsReport
+    from proofmint.pipeline.certificates.answer import Replay
+    from proofmint.pipeline.gate.forms import Decision, Refused
+    from proofmint.pipeline.gate.gate import Allowed, Gate, agate, allowed, gate
+    from proofmint.pipeline.gate.identity import Identity, Role
+    from proofmint.pipeline.mint import Verified
+    from proofmint.pipeline.report import ClaimReport, Report
+    from proofmint.pipeline.status import Status
+
+_HOMES = {
+    'claims.errors': ['CheckerUnavailable', 'Diagnostic', 'InvalidInput'],
+    'claims.feedback': ['Feedback'],
+    'pipeline.api': ['diff', 'lint', 'replay', 'verify'],
+    'pipeline.batch.api': ['batch'],
+    'pipeline.batch.report': ['BatchReport', 'RowsReport'],
+    'pipeline.certificates.answer': ['Replay'],
+    'pipeline.gate.forms': ['Decision', 'Refused'],
+    'pipeline.gate.gate': ['Allowed', 'Gate', 'agate', 'allowed', 'gate'],
+    'pipeline.gate.identity': ['Identity', 'Role'],
+    'pipeline.mint': ['Verified'],
+    'pipeline.report': ['ClaimReport', 'Report'],
+    'pipeline.status': ['Status'],
+}
+
+__all__ = ['Allowed', 'BatchReport', 'CheckerUnavailable', 'ClaimReport', 'Decision', 'Diagnostic', 'Feedback', 'Gate', 'Identity', 'InvalidInput', 'Refused', 'Replay', 'Report', 'Role', 'RowsReport', 'Status', 'Verified', '__version__', 'agate', 'allowed', 'batch', 'diff', 'gate', 'lint', 'replay', 'verify']
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(_import_module(f"proofmint.{module}"), name)
+        raise AttributeError(f"module 'proofmint' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
