@@ -1,0 +1,39 @@
+"""`verify gate`."""
+
+from typing import Annotated
+
+import typer
+
+from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
+from proofmint.pipeline.cli.flags import Timeout, wrong_usage
+from proofmint.pipeline.cli.gate_flags import OwnKey, PolicyPath, check_output, identity, refusals, show
+from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath, LedgerAddress
+from proofmint.pipeline.gate.gate import Gate
+from proofmint.pipeline.gate.request import read_request
+
+
+def command(
+    policy: PolicyPath,
+    facts: Annotated[str | None, typer.Option(metavar="REQUEST.json", help="The facts and claimed values.")] = None,
+    decision_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="Ask after an earlier request.")] = None,
+    own_key: OwnKey = None,
+    key: KeyPath = None,
+    ledger: LedgerAddress = None,
+    cert: CertPath = None,
+    idempotency_key: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="With the same text, a retry makes no second request.")
+    ] = None,
+    as_json: AsOneObject = False,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+) -> None:
+    """Decide a request under a policy: allow (exit 0), deny (1) or hold (3)."""
+    if (facts is None) == (decision_id is None):
+        raise wrong_usage("give either --facts REQUEST.json for a new request, or --id for an earlier one")
+    check_output(cert, policy, facts, ledger)
+    with refusals(as_json), Gate(policy, key=key, ledger=ledger, timeout=timeout) as gate:
+        if facts is None:
+            decision = gate.decision(str(decision_id))
+        else:
+            decision = gate.decide(read_request(facts), by=identity(gate, own_key), idempotency_key=idempotency_key)
+        show(gate, decision, as_json, cert)
+    raise typer.Exit(decision.exit_code)

@@ -1,0 +1,20 @@
+"""`verify redeem`."""
+
+from proofmint.pipeline.cli.gate_flags import DecisionId, Facts, OwnKey, PolicyPath, known_identity, refusals, show
+from proofmint.pipeline.cli.record_flags import AsOneObject, KeyPath, LedgerAddress
+from proofmint.pipeline.gate.gate import Gate
+from proofmint.pipeline.gate.request import read_request
+
+
+def command(
+    policy: PolicyPath,
+    decision_id: DecisionId,
+    facts: Facts,
+    own_key: OwnKey = None,
+    key: KeyPath = None,
+    ledger: LedgerAddress = None,
+    as_json: AsOneObject = False,
+) -> None:
+    """Use up an allow, for the facts that you are about to act on. Exit 0 comes once."""
+    with refusals(as_json), Gate(policy, key=key, ledger=ledger) as gate:
+        show(gate, gate.redeem(decision_id, read_request(facts), by=known_identity(gate, own_key)), as_json)
