@@ -13,6 +13,7 @@ from itertools import count
 from pydantic import JsonValue
 from sqlalchemy import exists, select
 
+from proofmint.claims.types import Plain
 from proofmint.pipeline.certificates.statement import Envelope, Subject, issue, open_envelope
 from proofmint.pipeline.gate import core, sealing
 from proofmint.pipeline.gate.forms import (
@@ -31,17 +32,25 @@ from proofmint.pipeline.gate.identity import Identity, Role
 from proofmint.pipeline.gate.policy import Policy
 from proofmint.pipeline.gate.sealing import Sealed
 from proofmint.pipeline.ledger import AlreadyRecorded, Entry, Ledger, NewEntry, schema
-from proofmint.pipeline.ledger.entries import damaged
+from proofmint.pipeline.ledger.entries import damaged, is_name
 from proofmint.pipeline.signing import BadEnvelope, PrivateKey
 
 COMMENT_CHARACTERS = 2_000
-HOLD = "hold"  # the label of all that waits for a person, until an outcome has its key
+FOR_REVIEW = "for review"  # the label of what waits for a person until an outcome has its key. No name has a space
+_MOST_FACT_LABELS = 4
 
 
-def entry_for(sealed: Sealed) -> NewEntry:
+def fact_label(text: str) -> str:
+    return f"fact {text.strip().casefold()}"
+
+
+def entry_for(sealed: Sealed, policy: Policy | None = None) -> NewEntry:
+    """With the policy, its first text facts, such as a payee, find it too."""
     ruling = sealed.ruling
-    labels = (ruling.id, ruling.answer, ruling.policy, *filter(None, [ruling.requester]))
-    return NewEntry(OUTCOME if ruling.hold else DECISION, ruling.id, sealed.envelope, labels)
+    texts = [ruling.request.get(v.name) for v in policy.rule.inputs if v.domain.type is Plain.TEXT] if policy else []
+    labels = [ruling.id, ruling.answer, ruling.policy, ruling.requester or "", FOR_REVIEW * (ruling.answer == "hold")]
+    labels += [fact_label(text) for text in texts[:_MOST_FACT_LABELS] if isinstance(text, str)]
+    return NewEntry(OUTCOME if ruling.hold else DECISION, ruling.id, sealed.envelope, tuple(filter(is_name, labels)))
 
 
 def undecided(ledger: Ledger, kind: str, most: int) -> list[str]:
@@ -50,7 +59,7 @@ def undecided(ledger: Ledger, kind: str, most: int) -> list[str]:
     query = (
         select(entries.key)
         .join_from(schema.labels, schema.entries, labels.number == entries.number)
-        .where(labels.label == HOLD, entries.kind == kind)
+        .where(labels.label == FOR_REVIEW, entries.kind == kind)
         .where(~exists().where(outcomes.kind == OUTCOME, outcomes.key == entries.key))
         .order_by(labels.number)
         .limit(most)
@@ -178,7 +187,7 @@ class Book:
         }
         outcome = sealing.seal_ruling(hold.model_copy(update=settled), self.key)
         try:
-            return replace(outcome, entry=self.ledger.append(entry_for(outcome), signer=self.key)[0].number), []
+            return replace(outcome, entry=self.ledger.append(entry_for(outcome, policy), signer=self.key)[0].number), []
         except AlreadyRecorded:
             return self._latest(first, policy)
 

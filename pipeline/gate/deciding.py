@@ -125,7 +125,7 @@ class Decider:
         """Nobody hears of a decision before the ledger has it. False if an id is there already."""
         if self._book is not None:
             try:
-                entries = self._book.ledger.append(*map(entry_for, sealed), signer=self._key)
+                entries = self._book.ledger.append(*(entry_for(one, self._policy) for one in sealed), signer=self._key)
             except AlreadyRecorded:
                 return False
             sealed = [replace(one, entry=entry.number) for one, entry in zip(sealed, entries, strict=True)]

@@ -1,0 +1,1 @@
+"""`verify serve`: the gate, verification and the review page over HTTP."""
