@@ -109,7 +109,7 @@ class Book:
         """A hold that its votes or the clock have decided is settled on the way."""
         latest, votes = self._latest(first, policy)
         spent = self.ledger.get(REDEMPTION, first.ruling.id) if latest.ruling.answer == "allow" else None
-        return sealing.view(latest, datetime.now(UTC), votes, spent and _redemption(spent))
+        return sealing.view(latest, datetime.now(UTC), votes, _redemption(spent) if spent else None)
 
     def vote(self, policy: Policy, decision_id: str, by: Identity, approves: bool, comment: str) -> Decision:
         """Raises Refused."""

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import Any
 
 from proofmint.claims.digests import digest_of
 from proofmint.claims.handles import EarlierValue, no_ledger
@@ -98,7 +99,8 @@ class Decider:
             if fresh := [one for one in asked if not self._is_repeated(one)]:
                 self._decide(fresh)
         except Exception as fault:
-            for waiting in [*warming, *(one.answer for one in asked)]:
+            unanswered: list[Future[Any]] = [*warming, *(one.answer for one in asked)]
+            for waiting in unanswered:
                 if not waiting.done():
                     waiting.set_exception(fault)
 

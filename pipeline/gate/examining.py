@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from proofmint.claims.errors import CheckerUnavailable
 from proofmint.claims.handles import LookUp
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Level
@@ -16,7 +17,6 @@ from proofmint.pipeline.gate.policy import Policy
 from proofmint.pipeline.gate.shortcut import Shortcut
 from proofmint.pipeline.judging import Outcome, judge_holds
 from proofmint.pipeline.run import Run, internal_fault
-from proofmint.claims.errors import CheckerUnavailable
 from proofmint.pipeline.sources import within_sources
 from proofmint.pipeline.status import Status, worst
 from proofmint.pipeline.version import VERSION

@@ -118,7 +118,11 @@ class Gate:
             raise no_such_decision()
         decision = self._kept.current(first, self.policy)
         if decision and (self._key is None or decision.policy_digest != self.policy.digest):
-            why = "without the gate's key (--key) it cannot be believed" if self._key is None else "the policy has changed"
+            why = (
+                "without the gate's key (--key) it cannot be believed"
+                if self._key is None
+                else "the policy has changed"
+            )
             raise Refused("conflict", f"the ledger has an allow, but {why}")
         return decision
 
@@ -222,7 +226,11 @@ class Allowed:
 
 
 def allowed(
-    certificate: PathName | Mapping[str, JsonValue], request: Given, *, trust: PathName | Iterable[PathName], policy: str
+    certificate: PathName | Mapping[str, JsonValue],
+    request: Given,
+    *,
+    trust: PathName | Iterable[PathName],
+    policy: str,
 ) -> Allowed:
     """Check an allow with no ledger, prover or network. `policy` is its name or its digest. Raises InvalidInput."""
     keys = [read_public(os.fspath(key)) for key in ([trust] if isinstance(trust, str | os.PathLike) else trust)]

@@ -52,7 +52,7 @@ def proofs_for(
     policy: Policy, sources: Sources, checkers: Checkers, ledger: Ledger | None, key: PrivateKey | None
 ) -> Proofs:
     """Those in the ledger serve again if this key signed them, for these very files and this release."""
-    label = f"{KIND} {digest_of([VERSION, sources.model_dump(mode='json'), key and key.key_id])}"
+    label = f"{KIND} {digest_of([VERSION, sources.model_dump(mode='json'), key.key_id if key else None])}"
     for entry in ledger.labelled(label, most=1) if ledger and key else ():
         with suppress(BadEnvelope):
             envelope = entry.content

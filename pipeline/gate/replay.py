@@ -83,7 +83,9 @@ def _found(ruling: Ruling, policy: Policy, findings: Findings, replayer: Replaye
             vote
             for envelope in ruling.votes
             if (vote := sealing.open_vote(envelope))
-            if (own := policy.people.get(vote.by)) is None or vote.credential != own.key_id or sealing.is_signed_by(envelope, own)
+            if (own := policy.people.get(vote.by)) is None
+            or vote.credential != own.key_id
+            or sealing.is_signed_by(envelope, own)
         ]
         counted = core.counted(hold, ruling.hold, policy.quorum, votes)
         verdict = core.settle(hold, policy.quorum, counted, _time(ruling.issued_at))

@@ -56,7 +56,10 @@ class Shortcut:
         given |= {var.term: _slotted(value, var.domain.type, slots) for var, value in facts.case.facts.items()}
         claimed = {name: _slotted(value, rule.definitions[name].type, slots) for name, value in facts.claimed.items()}
         typed = [substitute(in_domain(var.term, var.domain), given) for var in facts.case.facts]
-        wanted = [*(assumption.term for assumption in rule.assumptions), demanded(self.policy, claimed, facts.needs_approval)]
+        wanted = [
+            *(assumption.term for assumption in rule.assumptions),
+            demanded(self.policy, claimed, facts.needs_approval),
+        ]
         return all_of([*typed, *(defined.holds(substitute(term, given)) for term in wanted)])
 
 

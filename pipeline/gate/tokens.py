@@ -1,6 +1,5 @@
 """Bearer tokens. The ledger holds their hashes, signed by the gate's key, so a row that others write opens nothing."""
 
-
 import hmac
 import re
 import secrets

@@ -64,7 +64,7 @@ def policies(request: Request) -> dict[str, list[dict[str, JsonValue]]]:
                 "optional": list(policy.optional),
                 "claimed": list(policy.claimed),
                 "claims": {label: claim.text for label, claim in policy.claims.items()},
-                "approval": policy.approval_when and policy.approval_when.text,
+                "approval": policy.approval_when.text if policy.approval_when else None,
             }
             for name, gate in service.gates.items()
         ]

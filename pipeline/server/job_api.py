@@ -112,4 +112,6 @@ def results(request: Request, id: str) -> Response:
     service = shared(request).service
     if (output := service.jobs.content(service.job(id, caller(request)), "output")) is None:
         raise Refused("not-found", "this job has no rows to show, or not yet")
-    return Response(output, media_type="text/csv", headers={"Content-Disposition": 'attachment; filename="results.csv"'})
+    return Response(
+        output, media_type="text/csv", headers={"Content-Disposition": 'attachment; filename="results.csv"'}
+    )

@@ -10,7 +10,7 @@ from typing import Self
 from proofmint.claims.digests import digest_of
 from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput
 from proofmint.pipeline.certificates.record import now
-from proofmint.pipeline.gate.book import Book, no_such_decision, undecided
+from proofmint.pipeline.gate.book import Book, fact_label, no_such_decision, undecided
 from proofmint.pipeline.gate.forms import DECISION, Decision, Refused
 from proofmint.pipeline.gate.gate import Gate
 from proofmint.pipeline.gate.identity import Identity
@@ -18,7 +18,6 @@ from proofmint.pipeline.gate.policy import Policy
 from proofmint.pipeline.gate.tokens import Tokens
 from proofmint.pipeline.ledger import Entry, Ledger, views
 from proofmint.pipeline.ledger.store import CERTIFICATE
-from proofmint.pipeline.gate.book import fact_label
 from proofmint.pipeline.server.config import MOST_HOLDS_SHOWN, Config
 from proofmint.pipeline.server.jobs import Job, Jobs, Kind
 from proofmint.pipeline.server.runner import Runner

@@ -43,7 +43,9 @@ def serve(config: Config, host: str, port: int, tls: tuple[Path, Path] | None, s
         if not service.ledger.latest(TOKEN, most=1):
             say("There is no token yet, so nobody can call. Make one with `verify token create`.")
         if tls is None and not is_loopback(host):
-            say("Tokens will cross the network in the clear. Add --tls-cert and --tls-key, or put a TLS proxy in front.")
+            say(
+                "Tokens will cross the network in the clear. Add --tls-cert and --tls-key, or put a TLS proxy in front."
+            )
         address = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Listening on {address} (the review page is /review)")
         gc.freeze()  # or each full collection walks all that was imported, and stalls every request
@@ -52,7 +54,9 @@ def serve(config: Config, host: str, port: int, tls: tuple[Path, Path] | None, s
 
 def _listening(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
     except (OSError, TypeError) as error:
         raise _wrong(f"cannot listen on {host}, port {port}: {error}; choose another --host or --port") from None
 

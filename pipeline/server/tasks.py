@@ -122,7 +122,9 @@ class _Worker:
         with tempfile.TemporaryDirectory(prefix="proofmint-") as folder, ExitStack() as cleanup:
             path, out = Path(folder, "rows" + Path(name).suffix), Path(folder, "results.csv")
             path.write_bytes(rows)
-            table = TableRun(name=name, source=TableFile(str(path), cleanup), reading=task.reading or Reading(), out=out)
+            table = TableRun(
+                name=name, source=TableFile(str(path), cleanup), reading=task.reading or Reading(), out=out
+            )
             try:
                 digest = table.source.digest()
                 run, report = table.verify(task.sources.entry, files, checkers)
@@ -131,7 +133,9 @@ class _Worker:
             envelope = certify(table, digest, run, report, files.sources(), self.key)
             number = self.ledger.record(envelope, self.key).number if report.verified else None
             report = report.model_copy(update={"rows": report.rows.model_copy(update={"results": None})})
-            return replace(_done(report, certificate=envelope, entry=number), output=out.read_bytes() if out.exists() else None)
+            return replace(
+                _done(report, certificate=envelope, entry=number), output=out.read_bytes() if out.exists() else None
+            )
 
 
 def _done(report: Report, **more: JsonValue) -> Done:

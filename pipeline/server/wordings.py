@@ -79,7 +79,9 @@ class Reviews:
             claims=report.claims,
             issued_at=now(),
         )
-        entry = NewEntry(WORDING, review_id, self._signed(WORDING, drafted, sources), (review_id, requester, FOR_REVIEW))
+        entry = NewEntry(
+            WORDING, review_id, self._signed(WORDING, drafted, sources), (review_id, requester, FOR_REVIEW)
+        )
         with suppress(AlreadyRecorded):  # by an earlier try of the same job
             self.ledger.append(entry, signer=self.key)
         return review_id
@@ -87,9 +89,11 @@ class Reviews:
     def get(self, review_id: str) -> Review:
         """Raises Refused."""
         drafted, outcome = self._drafted(review_id), self.ledger.get(OUTCOME, review_id)
-        answer = outcome and self._read(outcome, ANSWER, Answered)
+        answer = self._read(outcome, ANSWER, Answered) if outcome else None
         return Review(
-            **{name: getattr(drafted, name) for name in ("id", "requester", "title", "issued_at", "wordings", "claims")},
+            **{
+                name: getattr(drafted, name) for name in ("id", "requester", "title", "issued_at", "wordings", "claims")
+            },
             state="waiting" if answer is None else "approved" if answer.approves else "rejected",
             file=drafted.sources.entry,
             answer=answer,

@@ -24,5 +24,9 @@ def command(
     """Check offline that a certificate allows these facts now: exit 0 if so, and else 1."""
     found = allowed(certificate, read_request(facts), trust=trust, policy=policy)
     said = f"allow  {found.id}, until {found.expires_at}" if found else f"deny  {found.reason}"
-    typer.echo(json.dumps({"format": 1, "answer": "allow" if found else "deny", **asdict(found)}) if as_json else harmless(said))
+    typer.echo(
+        json.dumps({"format": 1, "answer": "allow" if found else "deny", **asdict(found)})
+        if as_json
+        else harmless(said)
+    )
     raise typer.Exit(0 if found else 1)

@@ -31,7 +31,9 @@ def command(
     rate: Annotated[int, typer.Option(min=1, help="Requests a second for each account.")] = Config.rate,
     queue: Annotated[int, typer.Option(min=1, help="The most requests, and jobs, that may wait.")] = Config.queue,
     upload_mib: Annotated[int, typer.Option(min=1, max=900, help="The largest upload.")] = Config.upload_bytes // 2**20,
-    job_timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="The budget for each job.")] = Config.job_seconds,
+    job_timeout: Annotated[
+        int, typer.Option(min=1, metavar="SECONDS", help="The budget for each job.")
+    ] = Config.job_seconds,
     timeout: Timeout = DEFAULT_TIMEOUT,
     proposer: ProposerName = None,
 ) -> None:

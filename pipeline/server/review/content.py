@@ -65,7 +65,9 @@ def shown(decision: Decision, policy: Policy | None, look_up: LookUp) -> Shown:
         explainer = Explainer(facts.case)
         steps = [step for term in (*terms, *when) for step in explainer.explain(term)]
         result.steps = [step for step in steps if step.steps or step.notes not in (("as above",), ("input",))]
-        if false := [policy.claims[c.name] for c in decision.claims if c.name in policy.claims and c.status is Status.REFUTED]:
+        if false := [
+            policy.claims[c.name] for c in decision.claims if c.name in policy.claims and c.status is Status.REFUTED
+        ]:
             result.drawing, result.shaded = _drawing(policy, false[0].term, facts.case), "the claim fails"
         elif facts.needs_approval and when[0].free:
             result.why_held = why_not(~when[0], facts.case)
@@ -77,7 +79,7 @@ def _drawing(policy: Policy, false_here: Term, case: Case) -> Drawing | None:
     if len(case.facts) < len(policy.rule.inputs):
         return None
     plot = plot_around(Question("request", policy.rule, (), false_here, False), case, Deadline.after(_PLOT_SECONDS))
-    drawing = plot and draw(plot)
+    drawing = draw(plot) if plot else None
     return drawing and replace(drawing, caption=drawing.caption.replace("the counterexample", "the request"))
 
 
@@ -111,7 +113,9 @@ def _claim(check: Check, policy: Policy | None) -> ShownClaim:
         return ShownClaim(verdict, "Whether a person must approve", policy.approval_when.text)
     for claim in policy.file.claims:
         if name == f"rule_{claim.name}" and isinstance(claim, Always | Possible):
-            return ShownClaim(verdict, f"For {'every' if isinstance(claim, Always) else 'some'} legal case", claim.condition.text)
+            return ShownClaim(
+                verdict, f"For {'every' if isinstance(claim, Always) else 'some'} legal case", claim.condition.text
+            )
     if name.startswith("claimed_") and check.status is Status.VERIFIED:
         return ShownClaim(verdict, "The request has the rule's exact value of", name.removeprefix("claimed_"))
     return ShownClaim(verdict)
@@ -123,13 +127,15 @@ def summary(entry: Entry) -> dict[str, str]:
     with suppress(BadEnvelope):
         said = open_envelope(entry.content).predicate
     findings = found if isinstance(found := said.get("findings"), dict) else {}
-    verdict = {True: "approved", False: "rejected", None: ""}[approves if isinstance(approves := said.get("approves"), bool) else None]
+    verdict = {True: "approved", False: "rejected", None: ""}[
+        approves if isinstance(approves := said.get("approves"), bool) else None
+    ]
     return {
         "who": str(said.get("by") or said.get("requester") or said.get("name") or ""),
         "state": verdict or str(said.get("answer") or findings.get("status") or ""),
-        "about": in_brief(request) if isinstance(request := said.get("request"), dict) else str(
-            said.get("comment") or said.get("title") or findings.get("title") or ""
-        ),
+        "about": in_brief(request)
+        if isinstance(request := said.get("request"), dict)
+        else str(said.get("comment") or said.get("title") or findings.get("title") or ""),
     }
 
 

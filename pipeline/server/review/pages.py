@@ -116,7 +116,11 @@ def queue_page(request: Request) -> Response:
     holds, reviews = service.queue()
     policies = [service.policy_of(hold.policy, hold.policy_digest) for hold in holds]
     rows = [
-        (hold, policy.title if policy else hold.policy, content.in_brief(hold.request, policy.claimed if policy else ()))
+        (
+            hold,
+            policy.title if policy else hold.policy,
+            content.in_brief(hold.request, policy.claimed if policy else ()),
+        )
         for hold, policy in zip(holds, policies, strict=True)
     ]
     return _page(request, "queue.html", holds=rows, reviews=reviews, is_cut=len(holds) >= MOST_HOLDS_SHOWN)
@@ -143,7 +147,7 @@ def _why_barred(service: Service, decision: Decision, who: Identity) -> str | No
         return "the policy has changed since, so the request must be sent again"
     vote = Vote(id=decision.id, hold=hold.digest, by=who.name, credential=who.credential, approves=True, at=now())
     objection = core.objection(hold.ruling, hold.digest, policy.quorum, decision.votes, vote)
-    return objection and str(objection)
+    return str(objection) if objection else None
 
 
 @router.post("/review/decisions/{id}", openapi_extra=access(Role.APPROVER))
@@ -164,7 +168,9 @@ def certificate_file(request: Request, id: str) -> Response:
 def wording_page(request: Request, id: str) -> Response:
     review, who = shared(request).service.reviews.get(id), caller(request)
     own = "nobody approves or rejects their own request" if who.name == review.requester else None
-    return _page(request, "wording.html", review=review, barred=own if Role.APPROVER in who.roles else "your role is to read")
+    return _page(
+        request, "wording.html", review=review, barred=own if Role.APPROVER in who.roles else "your role is to read"
+    )
 
 
 @router.post("/review/wordings/{id}", openapi_extra=access(Role.APPROVER))
