@@ -1,0 +1,80 @@
+import json
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from proofmint.claims.loader import load
+from proofmint.pipeline.cli.entry import run_command
+from proofmint.pipeline.files import DiskFiles
+from proofmint.pipeline.gate.gate import Gate
+from proofmint.pipeline.gate.identity import Identity, Role
+from proofmint.pipeline.signing import generate
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "gate"
+RULE = (EXAMPLE / "payment.yaml").read_text()
+POLICY = """\
+claims:
+  within_budget: payout <= budget_left
+claimed: [payout]
+approval: {when: payout > approval_limit, count: 2, by: [ann, ben, cy, clerk]}
+lasts: 1 hour
+"""
+
+
+@pytest.fixture
+def policy_file(write):
+    """`more` is added to the usual policy, and `text` replaces it."""
+
+    def policy_file(text=POLICY, rule=RULE, more="", name="payments"):
+        path = write(rule, "rule.yaml") if rule is not None else str(Path(write("", "empty")).with_name("rule.yaml"))
+        digest = load(path, DiskFiles(), for_rows=True).digest
+        return write(f"name: {name}\nrule: rule.yaml\ndigest: {digest}\n{text}{more}", f"{name}.policy")
+
+    return policy_file
+
+
+@pytest.fixture
+def key(tmp_path):
+    generate(tmp_path / "gate")
+    return tmp_path / "gate.key"
+
+
+@pytest.fixture
+def open_gate(policy_file, key, tmp_path):
+    with ExitStack() as closing:
+
+        def open_gate(*args, ledger=tmp_path / "ledger.db", key=key, **more):
+            return closing.enter_context(Gate(policy_file(*args, **more), key=key, ledger=ledger))
+
+        yield open_gate
+
+
+@pytest.fixture
+def gate(open_gate):
+    return open_gate()
+
+
+@pytest.fixture
+def large():
+    return json.loads((EXAMPLE / "request.json").read_text())
+
+
+@pytest.fixture
+def small(large):
+    return large | {"invoiced": "100.00", "payout": "98.00"}
+
+
+@pytest.fixture
+def person():
+    return lambda name, *roles: Identity(name, frozenset(roles or (Role.REQUESTER, Role.APPROVER)), f"token of {name}")
+
+
+@pytest.fixture
+def verify(capsys):
+    def verify(*arguments):
+        code = run_command([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        return code, printed.out + printed.err
+
+    return verify

@@ -1,0 +1,90 @@
+"""Several instances, instances that are killed, limits and the webhook."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+
+from proofmint.pipeline.cli.entry import run_command
+from proofmint.pipeline.gate.gate import allowed
+from proofmint.pipeline.gate.sealing import open_ruling
+
+SLOW = "inputs: {a: {type: integer, min: 1}, b: {type: integer, min: 1}, c: {type: integer, min: 1}}\n"
+SLOW += "claims: {hard: {always: a ** 3 + b ** 3 != c ** 3}}"
+
+
+def test_of_fifty_redemptions_one_wins_and_a_kill_loses_no_decision(site_on_each_database, large, small, eventually):
+    site = site_on_each_database
+    servers = [server.wait_until_up() for server in (site.start(wait=False), site.start(wait=False))]
+    for _ in range(3):
+        path = f"/v1/decisions/{servers[0].ask(large)['id']}"
+        assert servers[1].post("approver", f"{path}/approve").json()["answer"] == "allow"
+        together = threading.Barrier(50)
+
+        def redeem(at, path=path, together=together):
+            together.wait()
+            return servers[at % 2].post("clerk", f"{path}/redeem", large).status_code
+
+        with ThreadPoolExecutor(50) as pool:
+            assert sorted(pool.map(redeem, range(50))) == [200] + [409] * 49
+
+    acknowledged = []
+
+    def load(server):
+        with suppress(httpx.TransportError):
+            while True:
+                acknowledged.append(server.ask(small))
+
+    with ThreadPoolExecutor(16) as pool:
+        loads = [pool.submit(load, servers[at % 2]) for at in range(16)]
+        try:
+            eventually(lambda: len(acknowledged) > 200)
+            servers[0].kill()
+            eventually(lambda: len(acknowledged) > 400)
+        finally:
+            for server in servers:
+                server.kill()
+    assert [load.exception() for load in loads] == [None] * 16
+    assert all(site.ledger.get("decision", one["id"]).content == one["certificate"] for one in acknowledged)
+    assert run_command(["ledger", "audit", "--ledger", site.address, "--trust", str(site.folder / "gate.pub")]) == 0
+
+
+def test_a_job_survives_a_kill(site, eventually):
+    first = site.start("--queue=2")
+    jobs = [
+        first.post("clerk", "/v1/verify?wait=0", {"files": {"a.yaml": text}}) for text in (SLOW, "claims: {a: 1 < 2}")
+    ]
+    paths = [job.headers["Location"] for job in jobs]
+    full = first.post("clerk", "/v1/verify?wait=0", {"files": {"a.yaml": ""}})
+    assert (full.status_code, full.headers["Retry-After"]) == (503, "1")
+    eventually(lambda: first.get("clerk", paths[0]).json()["state"] == "running")
+    first.kill()
+    second = site.start("--timeout=1")
+    ended = [second.get("clerk", path, params={"wait": 50}).json() for path in paths]
+    assert [(job["state"], job["status"]) for job in ended] == [("done", "unknown"), ("done", "verified")]
+
+
+def test_a_job_past_its_time_fails_and_a_hasty_account_waits(site):
+    server = site.start("--job-timeout=1", "--rate=2")
+    job = server.post("clerk", "/v1/verify", {"files": {"a.yaml": SLOW}}).json()
+    assert (job["state"], job["status"]) == ("failed", "error") and "more than 1 s" in job["error"]
+    assert 429 in [server.get("clerk", "/v1/gates").status_code for _ in range(30)]
+    assert server.get("intern", "/v1/gates").status_code == 200
+    wrong = {"Authorization": "Bearer wrong"}
+    assert any(server.get(None, "/v1/gates", headers=wrong).status_code == 429 for _ in range(400))
+    assert server.get("auditor", "/v1/gates").status_code == 200
+
+
+def test_the_webhook_is_signed_and_tried_again(site, listener, large, small, eventually):
+    url, received = listener
+    server = site.start(f"--webhook={url}")
+    server.ask(small)
+    approved, rejected = server.ask(large)["id"], server.ask(large)["id"]
+    server.post("approver", f"/v1/decisions/{approved}/approve")
+    eventually(lambda: len(received) == 2)
+    server.post("approver", f"/v1/decisions/{rejected}/reject")
+    eventually(lambda: len(received) == 3)
+    assert [told for told, _ in received] == [approved, approved, rejected]
+    assert allowed(received[1][1], large, trust=site.folder / "gate.pub", policy="payments")
+    assert open_ruling(received[2][1], [site.key.public]).ruling.state == "rejected"
