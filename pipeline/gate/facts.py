@@ -56,7 +56,7 @@ def demanded(policy: Policy, claimed: Mapping[str, Term], needs_approval: bool) 
 
 
 def check_names(policy: Policy, facts: Facts) -> list[str]:
-    approval = ["approval"] if policy.approval_when else []
+    approval = ["approval_condition"] if policy.approval_when else []
     return [*policy.claims, *(f"claimed_{name}" for name in facts.claimed), *approval]
 
 
@@ -121,7 +121,7 @@ def _false_claims(policy: Policy, facts: Facts) -> Iterator[Check]:
         try:
             facts.needs_approval = evaluator.evaluate(policy.approval_when.term)
         except Failure as failure:
-            yield _refuted("approval", f"its condition has no value: {describe_failure(failure)}")
+            yield _refuted("approval_condition", f"it has no value: {describe_failure(failure)}")
 
 
 def _invalid(name: str, reason: str) -> Check:

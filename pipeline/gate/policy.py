@@ -27,7 +27,7 @@ from proofmint.pipeline.signing import PublicKey, read_public
 from proofmint.pipeline.wording.approving import signer_of
 
 FORMAT = 1
-OWN_NAMES = re.compile(r"request|approval|(claimed|fact|rule)_.*")  # of the checks that the gate adds
+OWN_NAMES = re.compile(r"request|approval_condition|(claimed|fact|rule)_.*")  # of the checks that the gate adds
 _KEYS = (
     *("format", "name", "title", "rule", "digest", "require", "claims", "claimed", "optional"),
     *("approval", "lasts", "redeemers", "people", "trust"),

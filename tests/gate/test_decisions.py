@@ -32,7 +32,7 @@ def test_a_small_payment_is_allowed_and_names_its_checkers(gate, small):
     assert {claim.name: claim.checked_by for claim in decision.claims} == {
         "within_budget": ("exact", "z3"),
         "claimed_payout": ("exact", "z3"),
-        "approval": ("exact", "z3"),
+        "approval_condition": ("exact", "z3"),
         "rule_never_more_than_invoiced": ("z3",),
     }
 
@@ -88,7 +88,7 @@ def test_an_optional_fact_may_be_absent_where_it_is_not_read(open_gate):
 def test_an_approval_condition_that_fails_denies(open_gate, person):
     gate = open_gate("claims: {small: x < limit}\napproval: {when: ratio > 1, by: ann}\n" + LASTS, RULE)
     decision = gate.decide({"x": 1, "y": 0}, by=person("clerk"))
-    assert decision.answer == "deny" and "its condition has no value" in decision.reasons[0]
+    assert decision.answer == "deny" and "approval_condition is refuted: it has no value" in decision.reasons[0]
 
 
 @pytest.mark.parametrize("status", [status for status in Status if status is not Status.VERIFIED])
@@ -227,7 +227,7 @@ def test_a_handle_counts_only_from_a_trusted_rule_and_at_the_level(open_gate, wr
         ("claims: {always_true: 1 == 1, constant: limit > 0}\n" + LASTS, "nothing is checked"),
         ("claims: {a: z > 0}\n" + LASTS, "payments.policy:4:13"),
         ("claims: {a: {always: x > 0}}\n" + LASTS, "a condition on the request"),
-        ("claims: {approval: x > 0}\n" + LASTS, "uses the name"),
+        ("claims: {request: x > 0}\n" + LASTS, "uses the name"),
         ("claims: {a: x > 0}\n", "`lasts` is missing"),
         ("claims: {a: x > 0}\nlasts: 15\n", "like 15 minute"),
         ("claims: {a: x > 0}\nlasts: 0 day\n", "from 1 second"),

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import JsonValue
 
+from proofmint.claims import binding
 from proofmint.claims.arithmetic import Failure
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached
 from proofmint.claims.evaluator import MissingInput, Value
 from proofmint.claims.handles import LookUp
+from proofmint.claims.notes import Role
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Always, Case, Possible
-from proofmint.claims.terms import Term
+from proofmint.claims.terms import Op, Term, walk
 from proofmint.claims.types import ListOf, Record, Type
 from proofmint.claims.values import show
 from proofmint.pipeline.certificates.statement import open_envelope
@@ -30,7 +32,7 @@ from proofmint.pipeline.report import ClaimReport, Step
 from proofmint.pipeline.signing import BadEnvelope
 from proofmint.pipeline.status import Status
 
-_PLOT_SECONDS = 1.0
+_PLOT_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,16 @@ def shown(decision: Decision, policy: Policy | None, look_up: LookUp) -> Shown:
             result.drawing, result.shaded = _drawing(policy, false[0].term, facts.case), "the claim fails"
         elif facts.needs_approval and when[0].free:
             result.why_held = why_not(~when[0], facts.case)
-            result.drawing, result.shaded = _drawing(policy, ~when[0], facts.case), "a person must approve"
+            result.drawing, result.shaded = _drawing(policy, _denied(when[0]), facts.case), "a person must approve"
     return result
+
+
+def _denied(condition: Term) -> Term:
+    """Its negation, with each comparison turned round, as a plot draws the sides of one that is false."""
+    comparisons = [term for term in walk([condition]) if term.op is Op.NOTE and term.data.role is Role.COMPARISON]
+    return ~binding.replace(
+        condition, {term: ~term.with_args([~term.args[0]]) for term in comparisons if not term.loose}
+    )
 
 
 def _drawing(policy: Policy, false_here: Term, case: Case) -> Drawing | None:
@@ -109,7 +119,7 @@ def _claim(check: Check, policy: Policy | None) -> ShownClaim:
         return ShownClaim(verdict)
     if name in policy.claims:
         return ShownClaim(verdict, "For this request", policy.claims[name].text)
-    if name == "approval" and policy.approval_when:
+    if name == "approval_condition" and policy.approval_when:
         return ShownClaim(verdict, "Whether a person must approve", policy.approval_when.text)
     for claim in policy.file.claims:
         if name == f"rule_{claim.name}" and isinstance(claim, Always | Possible):
