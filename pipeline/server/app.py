@@ -14,7 +14,7 @@ from proofmint.pipeline.server.service import Service
 from proofmint.pipeline.version import VERSION
 
 _own = APIRouter(route_class=Guarded, responses=api.REFUSALS)
-ROUTERS = (api.router, job_api.router, _own, pages.router)
+ROUTERS = (_own, api.router, job_api.router, pages.router)
 
 
 @_own.get("/health/live", status_code=204, openapi_extra=access())
