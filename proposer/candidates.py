@@ -15,7 +15,7 @@ from proofmint.claims.flat_evaluator import FlatEvaluator
 from proofmint.claims.grids import Grids
 from proofmint.claims.instances import LOOPS, atoms_of, unclamped
 from proofmint.claims.polynomials import CONSTANT, Polynomial, Polynomials, combined, product, single
-from proofmint.claims.terms import BOOL, NUMBER, ZERO, Op, Term, all_of, conjuncts, number, walk
+from proofmint.claims.terms import BOOL, NUMBER, ONE, ZERO, Op, Term, all_of, conjuncts, number, walk
 from proofmint.proposer.closed_forms import closed_form, telescopes
 from proofmint.proposer.shape import Shape
 
@@ -72,6 +72,7 @@ class LoopGroup:
             yield from (loop >= start, loop <= start, loop > 0, (self.k >= 1).implies(loop > 0), loop >= 0, loop <= 0)
             if step := grids.of(with_count(loop, self.count)):
                 yield on_grid(loop, step)
+            yield loop.eq(start + self.k * (with_count(loop, ONE) - start))  # every item adds what the first does
             for limit in _limits_in(loop):
                 yield from (limit <= loop, loop <= limit)
             for part in _combined_parts(loop):  # a total, least or greatest, beside each of its items

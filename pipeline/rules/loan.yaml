@@ -1,0 +1,42 @@
+# Simplified: equal monthly periods with no odd first one, a fixed rate, and fees paid at the start. The payment is
+# rounded up, and the APR is that of equal payments, though the last is a little smaller.
+# The method does not expire.
+title: A fixed-rate loan, with its finance charge and APR
+source: Regulation Z, 12 CFR 1026.18 and 1026.22, and appendix J (the actuarial method)
+inputs:
+  principal: {type: USD, min: 100}
+  fees: {type: USD, min: 0}
+  annual_rate: {type: number, min: 0, max: 100%, places: 5}
+  months: {type: integer, min: 1, max: 480}
+assume: fees <= principal / 10
+define:
+  monthly_rate: annual_rate / 12
+  annuity_factor: months if annual_rate == 0 else (1 - (1 + monthly_rate) ** -months) / monthly_rate
+  payment: round(principal / annuity_factor, 0.01 USD, ceiling)
+  with_interest(owed): owed + round(owed * monthly_rate, 0.01 USD, half_up)
+  before_last_payment:
+    fold: month in range(months - 1)
+    start: principal
+    next: with_interest(before_last_payment) - payment
+  last_payment: with_interest(before_last_payment)  # negative if rounding up has paid the loan off early
+  amount_financed: {value: principal - fees, source: 12 CFR 1026.18(b)}
+  finance_charge:
+    value: payment * (months - 1) + last_payment - amount_financed
+    source: 12 CFR 1026.18(d)
+  apr:
+    solve: rate
+    where: sum(payment / (1 + rate / 12) ** month for month in range(1, months + 1)) == amount_financed
+    from: 0
+    to: 300%
+    step: 0.001%
+    mode: half_up
+    source: 12 CFR 1026, appendix J
+given: {principal: 20000.00, fees: 400.00, annual_rate: 6.5%, months: 60}
+mint: [payment, last_payment, finance_charge, apr]
+claims:
+  the_payments_cover_the_principal:
+    always: payment * annuity_factor >= principal
+  the_payment_is_more_than_the_interest:
+    always: payment > principal * monthly_rate
+  an_interest_free_loan_costs_only_its_fees:
+    always: annual_rate == 0 implies finance_charge == fees
