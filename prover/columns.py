@@ -7,9 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from fractions import Fraction
+from typing import Any
 
+from numpy.typing import NDArray
 from pydantic import JsonValue
 
+from proofmint.claims import limits
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import CheckerUnavailable, LimitReached
 from proofmint.claims.numerals import decimal_places
@@ -23,7 +26,8 @@ from proofmint.prover.worker import Reply
 _ROW = "«the row»"
 _FORMULA = ("Proofmint", "Columns", "Formula")
 _CONSTANT = ("Proofmint", "Certificate", "Constant")
-_HIGHEST_POWER = 16
+_LONGEST_BITS = 14_000  # Python writes no longer number in JSON
+_WORD_BITS = 62  # Lean reads a number this short without allocating
 
 
 @dataclass(frozen=True)
@@ -82,9 +86,11 @@ class _Formula:
             case Op.VAR:
                 return self._formula("column", self._add("nat", self._columns[term]))
             case Op.POW:
-                if term.args[1].data not in range(_HIGHEST_POWER + 1):
-                    raise LimitReached("the power is too high for a column")
-                return self._formula("pow", args[0], self._add("nat", int(term.args[1].data)))
+                if (exponent := term.args[1].data).denominator != 1 or abs(exponent) > limits.EXPONENT:
+                    raise LimitReached("the exponent is not whole, or too large")
+                return self._formula(
+                    "negativePow" if exponent < 0 else "pow", args[0], self._add("nat", abs(int(exponent)))
+                )
             case Op.WHOLE:
                 return self._formula("whole", self._call(("Proofmint", "Mode", mode_name(term.data)[1:])), args[0])
             case Op.IF:
@@ -94,13 +100,13 @@ class _Formula:
         return self._formula(term.op.name.lower(), *args)
 
     def _constant(self, size: Fraction) -> int:
-        if size.numerator.bit_length() + size.denominator.bit_length() > 4000:
-            raise LimitReached("a constant is too long for a column")
         places = decimal_places(size)
         if places is None:
             form, parts = "ratio", [size.numerator, size.denominator]
         else:
             form, parts = ("decimal", [int(size * 10**places), places]) if places else ("natural", [int(size)])
+        if max(parts).bit_length() > _LONGEST_BITS:
+            raise LimitReached("a constant is too long")
         return self._call((*_CONSTANT, form), *[self._add("nat", part) for part in parts])
 
     def _formula(self, name: str, *args: int) -> int:
@@ -117,6 +123,28 @@ class _Formula:
         return len(self._nodes) - 1
 
 
+def _table(spans: Sequence[Span], units: Sequence[NDArray[Any]], top: int) -> dict[str, object]:
+    """The kernel's statement is about these numbers, so each must come through unchanged."""
+    bundles: list[NDArray[Any]] = []
+    columns, used = [], 0
+    for span, values in zip(spans, units, strict=True):
+        if (
+            len(values) != len(units[0])
+            or not span.base <= int(values.min()) <= int(values.max()) < span.base + 2**span.bits
+        ):
+            raise ValueError("a column does not fit its span")
+        is_short = span.bits <= _WORD_BITS and values.dtype != object and span.base.bit_length() <= _WORD_BITS
+        lanes = (values if is_short else values.astype(object)) - span.base
+        if bundles and used + span.bits <= min(_WORD_BITS, top):
+            bundles[-1] = bundles[-1] | (lanes << used)
+        else:
+            bundles.append(lanes)
+            used = 0
+        columns.append(asdict(span) | {"bundle": len(bundles) - 1, "start": used})
+        used += span.bits
+    return {"columns": columns, "bundles": [lanes.tolist() for lanes in bundles], "count": len(units[0]), "top": top}
+
+
 class ColumnKernel:
     """Up to `most` verifiers, for as many threads. Each starts on first need and stays warm."""
 
@@ -130,8 +158,8 @@ class ColumnKernel:
 
     def least_top(self, condition: RowCondition, spans: Sequence[Span], seconds: float) -> int:
         """The place of a lane's highest bit. Raises LimitReached or OutOfTime if columns will not do."""
-        columns = [asdict(span) | {"lanes": ()} for span in spans]
-        reply = self._ask(condition, {"task": "measure", "columns": columns}, seconds)
+        columns = [asdict(span) | {"bundle": 0, "start": 0} for span in spans]
+        reply = self._ask(condition, {"task": "measure", "columns": columns, "bundles": []}, seconds)
         if reply["status"] != "measured":
             raise LimitReached(str(reply.get("message"))[:300])
         return int(reply["top"])
@@ -140,15 +168,20 @@ class ColumnKernel:
         self,
         condition: RowCondition,
         spans: Sequence[Span],
-        lanes: Sequence[list[int]],
-        count: int,
-        top: int,
+        units: Sequence[NDArray[Any]],
+        top: int | None,
         seconds: float,
     ) -> Accepted | None:
-        """None if the kernel refuses. A column of no bits needs no lanes. Raises LimitReached and OutOfTime."""
-        columns = [asdict(span) | {"lanes": cells} for span, cells in zip(spans, lanes, strict=True)]
-        reply = self._ask(condition, {"task": "check", "columns": columns, "count": count, "top": top}, seconds)
-        if reply["status"] == "memory":
+        """`units` are each column's values times its scale. With no `top`, one row is checked after another.
+
+        None if the kernel refuses. Raises LimitReached and OutOfTime.
+        """
+        widest = max(_WORD_BITS, *(span.bits for span in spans))
+        if max(widest, *(part.bit_length() for span in spans for part in (span.base, span.scale))) > _LONGEST_BITS:
+            raise LimitReached("a value is too long")
+        table = _table(spans, units, widest if top is None else top)
+        reply = self._ask(condition, {"task": "check", "row_by_row": top is None, **table}, seconds)
+        if reply["status"] in ("memory", "unlike"):
             raise LimitReached(reply["message"])
         return Accepted(tuple(reply["axioms"])) if reply["status"] == "accepted" else None
 

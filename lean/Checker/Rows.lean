@@ -1,19 +1,19 @@
 import Checker.Verifier
-import Proofmint.Columns.Check
+import Proofmint.Columns.RowByRow
 /-!
 The verifier for tables, which is trusted too. Its statement is `∀ row : Nat → Rat, condition`, and for each chunk of
-rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. The formula and the
-width of the lanes are drafts: wrong ones make the kernel refuse.
+rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. The formula, the
+method and the width of the lanes are drafts: wrong ones make the kernel refuse.
 -/
 namespace Checker.Rows
 open Lean Proofmint.Columns
 
-def declare (env : Kernel.Environment) (declaration : Declaration) (fault : String) : Attempt Kernel.Environment :=
+def declare (env : Kernel.Environment) (declaration : Declaration) (fault : Refusal) : Attempt Kernel.Environment :=
   match env.addDeclCore (maxHeartbeats := 0) (maxRecDepth := 0) declaration none with
   | .ok env => return env
   | .error .excessiveMemory | .error .deepRecursion =>
     throw { status := "memory", message := "the kernel ran out of memory or stack" }
-  | .error _ => throw { status := "rejected", message := fault }
+  | .error _ => throw fault
 
 def define (name : Name) (type value : Expr) : Declaration :=
   .defnDecl { name, levelParams := [], type, value, hints := .abbrev, safety := .safe }
@@ -31,7 +31,7 @@ def prepare (goal : Goal) (draft : String) : Attempt (Kernel.Environment × Arra
   let draft ← match decode draft with
     | .ok draft => pure draft
     | .error message => throw { status := "rejected", message }
-  let axioms ← Verifier.permittedAxioms goal (.app (mkConst ``every_row_of_check) draft)
+  let axioms ← Verifier.permittedAxioms goal (mkApp2 draft (mkConst ``every_row_of_check) (mkConst ``every_row_of_checkEach))
   let truth := mkConst ``Kind.truth
   let meant := boolEq (mkApp3 (mkConst ``Formula.meaning) truth (.bvar 0) formula) (toExpr true)
   let itself := Expr.lam `row row (.lam `meant meant (.bvar 0) .default) .default
@@ -39,7 +39,8 @@ def prepare (goal : Goal) (draft : String) : Attempt (Kernel.Environment × Arra
     define `_holds (.forallE `row row (.sort 0) .default) (.lam `row row condition .default),
     define `_formula (.app (mkConst ``Formula) truth) draft,
     claim `_shows (mkApp2 (mkConst ``Formula.Shows) formula holds) itself
-  ].foldlM (declare · · "the kernel finds that the formula is not the rule") goal.scope.env.toKernelEnv
+  ].foldlM (init := goal.scope.env.toKernelEnv)
+    (declare · · { status := "unlike", message := "the kernel finds that the formula is not the rule" })
   return (env, axioms)
 
 @[inline] def cell (cells : Array Json) (row : Nat) : Nat :=
@@ -62,9 +63,10 @@ def intLiteral : Int → Expr
   | .ofNat n => .app (mkConst ``Int.ofNat) (mkRawNatLit n)
   | .negSucc n => .app (mkConst ``Int.negSucc) (mkRawNatLit n)
 
-def readColumn (width : Nat) (column : Json) : IO Expr := do
-  let cells ← IO.ofExcept (column.getObjValD "lanes").getArr?
-  return mkApp4 (mkConst ``Cells.mk) (mkRawNatLit (packLanes cells width 0 (cells.size.log2 + 1)))
+/-- Reading a number costs more than checking it, so a bundle's lanes hold several columns side by side. -/
+def readColumn (bundles : Array Nat) (column : Json) : IO Expr := do
+  let packed := bundles.getD (← field column Nat "bundle") 0 >>> (← field column Nat "start")
+  return mkApp4 (mkConst ``Cells.mk) (mkRawNatLit packed)
     (mkRawNatLit (← field column Nat "bits")) (intLiteral (← field column Int "base"))
     (mkRawNatLit (← field column Nat "scale"))
 
@@ -74,7 +76,10 @@ def tree : RArray Expr → Expr
     mkApp4 (mkConst ``RArray.branch [0]) (mkConst ``Cells) (mkRawNatLit middle) (tree left) (tree right)
 
 def readTable (request : Json) (width : Nat) : IO Expr := do
-  let columns ← (← IO.ofExcept (request.getObjValD "columns").getArr?).mapM (readColumn width ·)
+  let bundles ← (← IO.ofExcept (request.getObjValD "bundles").getArr?).mapM fun bundle => do
+    let cells ← IO.ofExcept bundle.getArr?
+    return packLanes cells width 0 (cells.size.log2 + 1)
+  let columns ← (← IO.ofExcept (request.getObjValD "columns").getArr?).mapM (readColumn bundles)
   if some : 0 < columns.size then return tree (RArray.ofArray columns some)
   throw (.userError "a table has no columns")
 
@@ -90,9 +95,10 @@ def answer (prepared : IO.Ref (List (String × Kernel.Environment × Array Name)
   let layout := mkApp2 (mkConst ``Layout.mk) (mkRawNatLit count) (mkRawNatLit top)
   let table ← readTable request (top + 1)
   let computed := mkApp2 (mkConst ``Eq.refl [1]) (mkConst ``Bool) (toExpr true)
-  let proof := mkApp6 (mkConst ``every_row_of_check) holds formula shows layout table computed
+  let method := if ← field request Bool "row_by_row" then ``every_row_of_checkEach else ``every_row_of_check
+  let proof := mkApp6 (mkConst method) holds formula shows layout table computed
   discard <| declare env (claim `_rows (mkApp3 (mkConst ``EveryRow) holds layout table) proof)
-    "the kernel does not find that every row meets the condition"
+    { status := "rejected", message := "the kernel does not find that every row meets the condition" }
   return [("status", "accepted"), ("axioms", toJson (axioms.map toString))]
 
 elab "#serve_rows" : command => do serveGoals (← getEnv) (answer (← IO.mkRef []))

@@ -35,7 +35,7 @@ class Texts:
 
     def code(self, text: str) -> int:
         if text not in self._codes:
-            text = unicodedata.normalize("NFC", text.strip())
+            text = unicodedata.normalize("NFC", text.strip()).replace("\u00a0", " ")
             if len(text) > limits.TEXT_CHARACTERS:
                 raise BadCell(f"text may have at most {limits.TEXT_CHARACTERS:,} characters")
             if text not in self._codes:

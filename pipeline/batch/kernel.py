@@ -24,8 +24,11 @@ from proofmint.pipeline.batch.planned import Computed
 from proofmint.pipeline.batch.shapes import term_of
 from proofmint.prover.columns import ColumnKernel, RowCondition, Span
 
+FEWEST_LANES = 20  # setting up a step for columns costs as much as taking it for so many rows
 _WIDEST_LANE = 1024  # bits
-_BITS_AT_ONCE = 3 * 10**9  # the kernel keeps every number that it has worked out until the end of a chunk
+_HIGHEST_POWER = 8
+_ROW_STEPS_AT_ONCE = 10_000
+_BITS_AT_ONCE = 8 * 10**9  # the kernel keeps every number that it has worked out until the end of a chunk
 
 
 @dataclass
@@ -34,6 +37,7 @@ class _Prepared:
     variables: list[Term]
     steps: int
     long_steps: int  # products and quotients of two columns, which take a few steps for each bit
+    has_high_power: bool
     tops: dict[tuple[Span, ...], int] = field(default_factory=dict)
 
 
@@ -47,7 +51,7 @@ class RowKernel:
         self._preparing = threading.Lock()
 
     def accepts(self, computed: Computed) -> bool:
-        """False if these rows cannot be checked as columns. Raises CheckerUnavailable."""
+        """False if these rows are left for the single path. Raises CheckerUnavailable."""
         columns = {leaf_variable(at): leaf.amounts for at, leaf in enumerate(computed.group.leaves)}
         values = {
             name: term_of(self._checks.results[name].type, skeleton, self._stated(computed, name, columns))
@@ -91,21 +95,32 @@ class RowKernel:
             + (part.op is Op.POW)
             for part in parts
         )
-        return _Prepared(RowCondition(condition, read, self._checks.codes, straight), read, len(parts) + 1, long_steps)
+        has_high_power = any(part.op is Op.POW and abs(part.args[1].data) > _HIGHEST_POWER for part in parts)
+        stated = RowCondition(condition, read, self._checks.codes, straight)
+        return _Prepared(stated, read, len(parts) + 1, long_steps, has_high_power)
+
+    def _top(self, prepared: _Prepared, spans: tuple[Span, ...], count: int) -> int | None:
+        """None where it is quicker to check one row after another."""
+        if prepared.has_high_power or count < FEWEST_LANES * (1 + 15 * prepared.long_steps // prepared.steps):
+            return None
+        if spans not in prepared.tops:
+            try:
+                prepared.tops[spans] = self.kernel.least_top(prepared.condition, spans, self._seconds)
+            except (LimitReached, OutOfTime):
+                prepared.tops[spans] = _WIDEST_LANE
+        return prepared.tops[spans] if prepared.tops[spans] < _WIDEST_LANE else None
 
     def _check(self, prepared: _Prepared, columns: list[Amounts], count: int) -> None:
         wholes = [times(column.units, column.step.numerator) for column in columns]
         spans = tuple(_span(units, column.step) for units, column in zip(wholes, columns, strict=True))
-        if spans not in prepared.tops:
-            prepared.tops[spans] = self.kernel.least_top(prepared.condition, spans, self._seconds)
-        if (top := prepared.tops[spans]) > _WIDEST_LANE:
-            raise LimitReached("the numbers are too long for a column")
-        passes = 8 * prepared.steps + 3 * top * prepared.long_steps
-        chunks = -(-count * passes * (top + 1) // _BITS_AT_ONCE)
+        if (top := self._top(prepared, spans, count)) is None:
+            chunks = -(-count * prepared.steps // _ROW_STEPS_AT_ONCE)
+        else:
+            chunks = -(-count * (8 * prepared.steps + 3 * top * prepared.long_steps) * (top + 1) // _BITS_AT_ONCE)
         size = -(-count // chunks)
         for first in range(0, count, size):
-            lanes = [_lanes(units[first : first + size], span) for units, span in zip(wholes, spans, strict=True)]
-            if not self.kernel.check(prepared.condition, spans, lanes, min(size, count - first), top, self._seconds):
+            chunk = [units[first : first + size] for units in wholes]
+            if not self.kernel.check(prepared.condition, spans, chunk, top, self._seconds):
                 raise Disagreement("Z3 has proved the plan, and Lean's kernel refuses what it computed for some rows")
 
 
@@ -129,10 +144,3 @@ def _span(units: Integers, step: Fraction) -> Span:
 
 def _rounded_up(bits: int) -> int:
     return bits + bits % 2
-
-
-def _lanes(units: Integers, span: Span) -> list[int]:
-    if not span.bits:
-        return []
-    lanes: list[int] = ((units if span.bits < 63 else units.astype(object)) - span.base).tolist()
-    return lanes

@@ -53,7 +53,7 @@ class Leaf:
     def extremes(self) -> tuple[int, int]:
         return extremes(self.amounts.units)
 
-    @property
+    @cached_property
     def declared(self) -> tuple[int | None, int | None]:
         least, most, step = self.domain.least, self.domain.most, self.amounts.step
         return None if least is None else ceil(least / step), None if most is None else floor(most / step)

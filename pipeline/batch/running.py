@@ -42,6 +42,13 @@ class Runner:
             node: np.array([node.least], _held_as(node)) for node in needed if node.op is Op.CONST
         }
         self.is_narrow = all(node.is_narrow for node in needed)
+        # A step may write over an array that an earlier step made and no later one reads, which keeps to the cache.
+        self._in_place = {
+            node: arg
+            for node, spent in self._steps
+            for arg in spent
+            if self.is_narrow and arg.args and not node.is_flag and node.op is not Op.IF
+        }
         self.bits = max(max(node.least.bit_length(), node.most.bit_length()) for node in needed)
 
     def run(self, inputs: Mapping[Term, Values], count: int) -> dict[Node, Values]:
@@ -63,7 +70,9 @@ class Runner:
         values |= self._constants
         for node, spent in self._steps:
             args = [values[arg] for arg in node.args]
-            if self.is_narrow or all(part.is_narrow for part in (node, *node.args)):
+            if node in self._in_place and len(room := values[self._in_place[node]]) == count:
+                values[node] = _STEPS[node.op](*args, out=room)
+            elif self.is_narrow or all(part.is_narrow for part in (node, *node.args)):
                 values[node] = _STEPS[node.op](*args)
             else:
                 widened = [arg if arg.dtype == bool else arg.astype(object, copy=False) for arg in args]

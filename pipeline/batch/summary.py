@@ -73,14 +73,15 @@ def vouchers_of(tally: Tally) -> tuple[str, ...]:
 def claim_outcome(claim: Holds, tally: Tally, first_row: int) -> Outcome:
     """Verified only if it is so on every row."""
     total, true, false = tally.statuses.total(), tally.held[claim.name, True], tally.held[claim.name, False]
-    vouchers = tuple(name for name in _CHECKERS if tally.paths and all(name in one for _, one in tally.paths))
+    of_all = tuple(name for name in _CHECKERS if tally.paths and all(name in one for _, one in tally.paths))
+    provers = tuple(name for name in of_all if name != "exact")
     if false:
         row, why = tally.broken_at[claim.name]
         reason = f"it is false on {false:,} of {total:,} rows, first on row {first_row + row}: {why}"
-        return Outcome(Status.REFUTED, vouchers, reason)
+        return Outcome(Status.REFUTED, provers or ("exact",), reason)
     if true < total:
         return Outcome(Status.UNKNOWN, reason=f"it was checked on only {true:,} of {total:,} rows")
-    return Outcome(Status.VERIFIED, vouchers if {*vouchers} - {"exact"} else vouchers_of(tally))
+    return Outcome(Status.VERIFIED, provers or tuple(name for name in vouchers_of(tally) if name != "exact"))
 
 
 def warnings_of(tally: Tally) -> list[str]:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from proofmint.pipeline.batch.engine import Engine
 from proofmint.pipeline.batch.sources.table import Part
 from proofmint.pipeline.batch.verdicts import Tally
@@ -42,6 +44,8 @@ def usual_threads() -> int:
 
 @contextmanager
 def on_threads(engine: Engine, count: int) -> Iterator[Workers]:
+    # Once glibc has freed a block this large, it keeps freed arrays for the next part, and pages fault far less.
+    np.empty(30 * 2**20, np.uint8)
     pool = ThreadPoolExecutor(count, "rows")
     try:
         yield Workers(lambda part: pool.submit(engine.check, part), count)

@@ -166,6 +166,20 @@ def test_a_workbook(read, run, tmp_path):
     assert [(problem.row, problem.column) for problem in run(ECHO, both, sheet="q2").rows.problems] == [(8, "Amount")]
 
 
+def test_a_row_of_errors_or_of_unsaved_formulas_is_not_a_blank_row(run, tmp_path):
+    report = run(ECHO, workbook(tmp_path / "a.xlsx", {"Q1": [*SHEET, ["#REF!"] * 4, ["=1+1"]]}))
+    reasons = {problem.row: problem.reason for problem in report.rows.problems if problem.column == "Amount"}
+    assert (report.rows.verified, report.rows.invalid) == (2, 2)
+    assert ("#REF!" in reasons[8], "never calculated" in reasons[9]) == (True, True)
+
+
+def test_a_sheet_that_spans_too_much_is_refused(run, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "amount", 1
+    book.save(tmp_path / "a.xlsx")
+    assert run(ECHO, tmp_path / "a.xlsx").errors[0].code == "limit"
+
+
 def test_parquet_floats_lose_their_noise_and_it_is_reported(results, read, tmp_path):
     def parquet(**columns):
         pyarrow.parquet.write_table(pa.table(columns), tmp_path / "t.parquet")

@@ -13,7 +13,7 @@ from proofmint.claims.numerals import write_number
 from proofmint.claims.rule import Case
 from proofmint.claims.terms import Mode
 from proofmint.claims.values import as_json
-from proofmint.pipeline.batch import planned
+from proofmint.pipeline.batch import kernel, planned
 from proofmint.pipeline.files import DiskFiles
 
 INPUTS = """
@@ -122,8 +122,9 @@ def test_single_rows_get_the_same_results_and_reasons(agree, monkeypatch, seed):
     assert (rows, by_plans.rows.totals, by_plans.rows.problems) == (same_rows, singly.rows.totals, singly.rows.problems)
 
 
-@pytest.mark.parametrize("seed", range(200, 204))
-def test_the_kernel_agrees_too(agree, lean_checkers, seed):
+@pytest.mark.parametrize("seed", range(200, 205))
+def test_the_kernel_agrees_too(agree, lean_checkers, monkeypatch, seed):
+    monkeypatch.setattr(kernel, "FEWEST_LANES", 0 if seed < 203 else 10**9)
     report, _ = agree(Rules(seed, linear=seed % 2 == 0), (30, 10), checkers=lean_checkers)
     assert report.rows.checked_by[-2:] == ("z3", "lean")
     assert any(path.name != "single" and "lean" in path.checked_by for path in report.rows.paths)
@@ -161,11 +162,13 @@ mint: [payment, balance]
 """
 
 
-def test_loops_and_powers_get_a_plan_for_each_count(results, monkeypatch):
+def test_loops_and_powers_get_a_plan_for_each_count(results, monkeypatch, lean_checkers):
     rows = [["principal", "rate", "months"]] + [[f"{900 + 37 * n}.10", f"0.00{n % 7}5", "36"[n % 2]] for n in range(16)]
     report, by_plans = results(LOAN, [*rows, ["1000", "0.01", "12"]])
     assert {path.name: path.rows for path in report.rows.paths} == {"wide": 16, "single": 1}
     assert by_plans[-1]["verified_payment"] == "88.85"
+    paths = results(LOAN, rows, checkers=lean_checkers)[0].rows.paths
+    assert [(path.name, path.checked_by) for path in paths] == [("wide", ("z3", "lean"))]
     monkeypatch.setattr(planned, "FEWEST_ROWS", 10**9)
     assert results(LOAN, rows)[1] == by_plans[:-1]
 

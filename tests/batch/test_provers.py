@@ -1,5 +1,6 @@
 """No row is verified on a wrong plan, a wrong column, or a prover's silence."""
 
+import itertools
 from dataclasses import replace
 from fractions import Fraction
 
@@ -104,16 +105,16 @@ def test_the_kernel_checks_each_lane_with_the_three_axioms(kernel):
     top = kernel.least_top(stated, spans, 60)
 
     def check(ys, top):
-        return kernel.check(stated, spans, [[x + 32 for x in xs], [y + 32 for y in ys]], len(xs), top, 60)
+        return kernel.check(stated, spans, [np.array(xs), np.array(ys)], top, 60)
 
     assert set(check(ys, top).axioms) <= {"propext", "Classical.choice", "Quot.sound"}
     assert check(ys, top - 1) is None
-    for row in (0, 17, len(xs) - 1):
-        assert check([y + (at == row) for at, y in enumerate(ys)], top) is None
+    assert check(ys, None).axioms == check(ys, top).axioms
+    for row, method in itertools.product((0, 17, len(xs) - 1), (top, None)):
+        assert check([y + (at == row) for at, y in enumerate(ys)], method) is None
 
 
 def test_the_kernel_refuses_a_formula_that_is_not_the_rule(kernel):
     easier, spans = RowCondition(X < Y, [X, Y], {}, X <= Y), [Span(0, 1, 1)] * 2
-    assert kernel.check(easier, spans, [[], []], 1, 20, 60) is None
     with pytest.raises(LimitReached, match="not the rule"):
-        kernel.least_top(easier, spans, 60)
+        kernel.check(easier, spans, [np.array([1])] * 2, 20, 60)

@@ -20,6 +20,7 @@ inductive Formula : Kind → Type
   | max (a b : Formula .amount) : Formula .amount
   | neg (a : Formula .amount) : Formula .amount
   | pow (a : Formula .amount) (exponent : Nat) : Formula .amount
+  | negativePow (a : Formula .amount) (exponent : Nat) : Formula .amount
   | whole (mode : Mode) (a : Formula .amount) : Formula .amount
   | pick (c : Formula .truth) (a b : Formula .amount) : Formula .amount
   | truth (truth : Bool) : Formula .truth
@@ -42,7 +43,8 @@ abbrev Formula.meaning {kind : Kind} (row : Nat → Rat) (f : Formula kind) : ki
   f.rec (motive := fun kind _ => kind.Value) (fun c => c.value) (fun index => row index)
     (fun _ _ (a b : Rat) => a + b) (fun _ _ (a b : Rat) => a - b) (fun _ _ (a b : Rat) => a * b)
     (fun _ _ (a b : Rat) => a / b) (fun _ _ (a b : Rat) => Min.min a b) (fun _ _ (a b : Rat) => Max.max a b)
-    (fun _ (a : Rat) => -a) (fun _ n a => power a (OfNat.ofNat n)) (fun mode _ a => toWhole mode a)
+    (fun _ (a : Rat) => -a) (fun _ n a => power a (OfNat.ofNat n))
+    (fun _ n a => power a (-OfNat.ofNat n)) (fun mode _ a => toWhole mode a)
     (fun _ _ _ c (a b : Rat) => bif c then a else b) (fun truth => truth)
     (fun _ _ (a b : Rat) => decide (a ≤ b)) (fun _ _ (a b : Rat) => decide (a < b)) (fun _ _ (a b : Rat) => a == b)
     (fun _ a => !a) (fun _ _ a b => a && b) (fun _ _ a b => a || b) (fun _ _ a b => Proofmint.implies a b)
@@ -52,8 +54,8 @@ def Formula.run {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (f : Form
   f.rec (motive := fun kind _ => kind.Column) (fun c => Ratios.const c.value) (fun index => Ratios.ofCells l (table.get index))
     (fun _ _ => Ratios.add l) (fun _ _ => Ratios.sub l) (fun _ _ => Ratios.mul l) (fun _ _ => Ratios.div l)
     (fun _ _ a b => Ratios.select l (Ratios.le l a b) a b) (fun _ _ a b => Ratios.select l (Ratios.le l a b) b a)
-    (fun _ => Ratios.neg l) (fun _ n a => Ratios.pow l a n) (fun mode _ => Ratios.toWhole l mode)
-    (fun _ _ _ => Ratios.select l) (Flags.const l)
+    (fun _ => Ratios.neg l) (fun _ n a => Ratios.pow l a n) (fun _ n a => Ratios.inv l (Ratios.pow l a n))
+    (fun mode _ => Ratios.toWhole l mode) (fun _ _ _ => Ratios.select l) (Flags.const l)
     (fun _ _ => Ratios.le l) (fun _ _ => Ratios.lt l) (fun _ _ => Ratios.eq l)
     (fun _ => Flags.not l) (fun _ _ => Flags.and) (fun _ _ => Flags.or l) (fun _ _ a b => Flags.or l (Flags.not l a) b)
     (fun _ _ a b => Flags.select l a b (Flags.not l b)) fun _ _ _ => Flags.select l
@@ -61,6 +63,10 @@ def Formula.run {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (f : Form
 def Kind.Are (l : Layout) : (kind : Kind) → kind.Column → (Nat → kind.Value) → Prop
   | .amount, column, values => Ratios.Are column l values
   | .truth, column, values => Flags.Are column l values
+
+theorem power_negative (x : Rat) (n : Nat) : power x (-OfNat.ofNat n) = (x ^ n)⁻¹ := by
+  show x ^ (-((n : Int) : Rat)).floor = _
+  rw [← Rat.intCast_neg, Rat.floor_intCast, Rat.zpow_neg, Rat.zpow_natCast]
 
 theorem Formula.run_are {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (f : Formula kind) :
     kind.Are l (f.run l table) fun row => f.meaning fun column => (table.get column).value l row := by
@@ -75,6 +81,7 @@ theorem Formula.run_are {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (
   | max _ _ a b => exact (Ratios.select_are (Ratios.Are.le a b) b a).congr fun _ => Bool.cond_decide ..
   | neg _ a => exact Ratios.Are.neg a
   | pow _ n a => exact (Ratios.Are.pow a n).congr fun _ => (Rat.zpow_natCast ..).symm
+  | negativePow _ n a => exact (Ratios.Are.pow a n).inv.congr fun _ => (power_negative ..).symm
   | whole mode _ a => exact Ratios.Are.toWhole a mode
   | pick _ _ _ c a b => exact Ratios.select_are c a b
   | truth truth => exact Flags.const_are truth

@@ -49,9 +49,9 @@ class Delimited:
 
     def parts(self, *, small_first: bool = False) -> Iterator[Part]:
         for content, size in self._text.pieces(self._start, self._last_end, small_first):
-            # Arrow takes a quote after a space for text.
-            is_spaced = isinstance(raw := content.obj, bytes) and b'"' in raw and f'{self._delimiter} "'.encode() in raw
-            yield _Piece(pa.py_buffer(content), size, self._delimiter, len(self.headers), is_spaced)
+            has_quotes = isinstance(raw := content.obj, bytes) and b'"' in raw
+            is_spaced = has_quotes and isinstance(raw, bytes) and f'{self._delimiter} "'.encode() in raw
+            yield _Piece(pa.py_buffer(content), size, self._delimiter, len(self.headers), has_quotes, is_spaced)
         self.how["encoding"] = self._text.encoding or "utf-8"
 
     def _last_end(self, content: bytes, is_last: bool) -> int:
@@ -108,10 +108,11 @@ class _Piece:
     size: int
     delimiter: str
     width: int
+    has_quotes: bool
     is_spaced: bool
 
     def read(self, columns: Sequence[int]) -> Block:
-        if self.is_spaced:
+        if self.is_spaced:  # Arrow takes a quote after a space for text
             return self._read_ragged(columns)
         names = [str(column) for column in columns]
         try:
@@ -120,7 +121,12 @@ class _Piece:
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=len(self.content) + 1, column_names=list(map(str, range(self.width)))
                 ),
-                pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter,
+                    quote_char=self.has_quotes and '"',
+                    newlines_in_values=self.has_quotes,
+                    ignore_empty_lines=False,
+                ),
                 pyarrow.csv.ConvertOptions(
                     check_utf8=False, column_types=dict.fromkeys(names, pa.string()), include_columns=names
                 ),

@@ -18,6 +18,9 @@ from proofmint.pipeline.batch.sources.text import Text
 
 STANDARD_INPUT = "-"
 _PACKED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"7z\xbc\xaf")
+_JSON = re.compile(
+    rb"\s*+(?:(?://|#|```).*+\s*+)*+\x1e?(\[\s*[]{]|\{\s*[\"}])"
+)  # also below a remark, to name that fault
 
 
 def _opened(name: str, cleanup: ExitStack) -> BinaryIO:
@@ -56,7 +59,7 @@ class TableFile:
         if start.startswith(_PACKED):
             raise Unreadable("syntax", "this file is compressed; unpack it, or pipe it in and give `-` as the table")
         text = Text(self._file, reading.encoding, self._cleanup)
-        if opening := re.match(rb"\s*\x1e?(\[\s*[]{]|\{\s*[\"}])", text.raw(text.start, 4096)):
+        if opening := _JSON.match(text.raw(text.start, 4096)):
             from proofmint.pipeline.batch.sources.json_lines import JsonLines
 
             return JsonLines(text, is_array=opening[1].startswith(b"["))

@@ -57,7 +57,8 @@ class Block:
             if not len(rows):
                 break
             rows = rows[as_numpy(pc.match_substring_regex(cells.only(rows).text, r"^\s*$"))]
-        return np.setdiff1d(np.arange(self.count) if rows is None else rows, list(self.broken)).astype(np.intp)
+        rows = np.arange(self.count) if rows is None else rows
+        return rows[~np.isin(rows, list(self.broken))] if self.broken else rows
 
     def without(self, rows: Rows) -> "Block":
         kept = np.delete(np.arange(self.count), rows)
