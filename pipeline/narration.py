@@ -1,7 +1,6 @@
 """A result in a model's prose. The model is given the names of the values, and we fill them in."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from proofmint.claims.deadline import Deadline
@@ -10,21 +9,14 @@ from proofmint.claims.rule import Always, ClaimFile, Possible
 from proofmint.claims.source import quoted
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.explanation import Explainer
+from proofmint.pipeline.quantities import quantities_in
 from proofmint.pipeline.report import Report, Step
-from proofmint.pipeline.wording import numbers
 from proofmint.proposer.models.config import HOW_TO_SET_UP
 from proofmint.proposer.models.language import claim_text, rule_text
 from proofmint.proposer.models.model import BadReply, Reply
 
 _LONGEST, _MOST_VALUES = 3_000, 200
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
-_OTHERS = ("nil", "nought", "naught", "halves", "percent", "lakh", "crore", "grand", "tenfold", "twofold", "quadruple")
-_NUMBER_WORD = re.compile(
-    rf"\b(?:(?:{'|'.join([*numbers.CARDINALS, *numbers.SCALES, *numbers.PARTS, *numbers.MULTIPLES, *_OTHERS])})+"
-    r"(?:s|th|ths|fold)?|\w+tieths?)\b",
-    re.IGNORECASE,
-)
-_ROMAN = re.compile(r"\b(?=[MDCLXVI]{2})M*(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})\b")
 # A sign or a suffix on a placeholder, or two run together, would make a number of its own.
 _ALTERED = re.compile(r"[^\s(\"']\{[^{}]*\}|\{[^{}]*\}(?:[^\s.,;:)!?\"']|\s*%)")
 _INSTRUCTIONS = """\
@@ -106,8 +98,7 @@ def filled(prose: str, values: Mapping[str, str], names: Iterable[str] = ()) -> 
         raise BadReply(f"{quoted(altered[0])} joins something to a placeholder; put spaces around it")
     allowed = {name for name in names if "_" in name and name.isidentifier()}
     own = re.sub(r"\w+", lambda word: " " if word[0] in allowed else word[0], _PLACEHOLDER.sub(" ", prose))
-    letters = "".join(c for c in unicodedata.normalize("NFKD", own) if unicodedata.category(c) not in ("Cf", "Mn"))
-    spelt = _NUMBER_WORD.search(letters.replace("_", " ")) or _ROMAN.search(letters)
-    if number := next((c for c in own + letters if c.isnumeric()), None) or (spelt and spelt[0]):
-        raise BadReply(f"the prose has a number of its own ({quoted(number)}); use a placeholder, or leave it out")
+    for found in quantities_in(own):
+        number = quoted(own[found.start : found.end])
+        raise BadReply(f"the prose has a number of its own ({number}); use a placeholder, or leave it out")
     return _PLACEHOLDER.sub(lambda match: f"{values[match[1]]} [{match[1]}]", prose)

@@ -14,6 +14,7 @@ from proofmint.claims.rule import ClaimFile
 from proofmint.pipeline.files import write_whole
 from proofmint.prover import cache
 
+AGENT = "agent"  # in the place of a model's name, for the drafts that agents have submitted
 _LARGEST_ENTRY_BYTES = 4 * 2**20
 
 

@@ -14,7 +14,7 @@ from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.report import CaseReport, DraftReport, RoundReport, WordingReport
 from proofmint.pipeline.run import internal_fault
 from proofmint.pipeline.status import Status
-from proofmint.pipeline.wording.candidates import Candidate, KeptDrafts
+from proofmint.pipeline.wording.candidates import AGENT, Candidate, KeptDrafts
 from proofmint.pipeline.wording.meaning import difference
 from proofmint.pipeline.wording.parts import terms_of, words_under
 from proofmint.pipeline.wording.presentation import present
@@ -81,6 +81,16 @@ class Drafter:
             self._settle(wording)
         return self.load(self.chosen)
 
+    def try_draft(self, says: Says, text: str) -> Fault | None:
+        """The trial of a draft that comes from outside. It has not met the withheld examples."""
+        self._in_progress.add(says)
+        try:
+            return self._fault(says, text, Trial(self.load(self.chosen), says, self.checkers))
+        except _Blocked as blocked:
+            return Fault(str(blocked))
+        finally:
+            self._in_progress.remove(says)
+
     def _settle(self, wording: Wording) -> None:
         if wording.approval or wording.says in self.findings:
             return
@@ -110,6 +120,12 @@ class Drafter:
                 finding.notes.append("this is the lock file's draft, compared with no other; --no-cache gets new ones")
                 return [Candidate(text=voided.draft, drafted_by=voided.drafted_by)]
             finding.notes.append(f"the draft in the lock file no longer fits: {fault.message}")
+        # Only a review takes an agent's drafts, so that no run tells the agent how they fare.
+        offered = KeptDrafts(self.load(self.chosen), wording.says, AGENT).read() if self.offers_voided else []
+        offered = [one for one in offered if self._fault(wording.says, one.text, trial) is None]
+        if model is None and offered:
+            finding.notes.append("an agent submitted this, and no independent draft was compared with it")
+            return offered
         if model is None:
             mend = "run `verify review` on the file" if wording.voided and not self.offers_voided else HOW_TO_SET_UP
             finding.reason = f"{why_unapproved(wording)}; {mend}"
@@ -123,7 +139,7 @@ class Drafter:
                 kept.keep(found)
         if 0 < len(found) < (asked := self.checkers.model_config.drafts):
             finding.notes.append(f"only {len(found)} of {asked} drafts came to anything, so fewer were compared")
-        return found
+        return [*found, *offered]
 
     def _draft(self, model: Model, finding: Finding, trial: Trial, number: int) -> Candidate | None:
         says, config = finding.wording.says, self.checkers.model_config

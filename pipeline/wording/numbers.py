@@ -29,7 +29,7 @@ _SUGGESTIVE = {
     "weekend": (5, 6, 7),
 }
 _MONTH, _DAY = "|".join(_MONTHS), r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_DATES = (
+DATES = (
     r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b",
     rf"\b{_DAY} (?:of )?(?P<month>{_MONTH}),? (?P<year>\d{{4}})\b",
     rf"\b(?P<month>{_MONTH}) {_DAY},? (?P<year>\d{{4}})\b",
@@ -63,20 +63,25 @@ def mismatches(words: str, draft: str) -> Iterator[str]:
             yield f"the words have `{one.written}`, which is not in the draft"
 
 
+def date_of(match: re.Match[str]) -> date:
+    """`match` is of one of DATES. Raises ValueError."""
+    month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"].lower()) + 1
+    return date(int(match["year"]), month, int(match["day"]))
+
+
 def _dates(text: str, patterns: tuple[str, ...]) -> tuple[list[Mention], str]:
     """And the text without them."""
     found = []
     for pattern in patterns:
         for match in re.finditer(pattern, text):
-            month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"]) + 1
             with suppress(ValueError):
-                found.append(Mention(match[0], frozenset([date(int(match["year"]), month, int(match["day"]))])))
+                found.append(Mention(match[0], frozenset([date_of(match)])))
                 text = text.replace(match[0], " ")
     return found, text
 
 
 def _in_draft(draft: str) -> Iterator[Mention]:
-    dates, rest = _dates(re.sub(r'"[^"]*"|\^-?\d+', " ", draft), _DATES[:1])
+    dates, rest = _dates(re.sub(r'"[^"]*"|\^-?\d+', " ", draft), DATES[:1])
     yield from dates
     for match in re.finditer(rf"(?<![\w.])({NUMERAL})(%?)", rest):
         if len(match[1]) < 100:
@@ -84,7 +89,7 @@ def _in_draft(draft: str) -> Iterator[Mention]:
 
 
 def _in_words(words: str) -> Iterator[Mention]:
-    dates, rest = _dates(words, _DATES)
+    dates, rest = _dates(words, DATES)
     yield from dates
     for match in _AMOUNT.finditer(rest):
         if len(match[0]) < 100:
