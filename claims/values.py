@@ -156,14 +156,16 @@ def _number_mend(written: str) -> str:
 
 
 def _check_range(value: Fraction, domain: Domain) -> None:
-    shown = show(value, domain.type)
+    def refusal(why: str) -> Mistake:
+        return Mistake("bad-value", f"{show(value, domain.type)} {why}")
+
     if domain.step is not None and (value / domain.step).denominator != 1:
         grid = "a whole number" if domain.step == 1 else f"a multiple of {write_number(domain.step)}"
-        raise Mistake("bad-value", f"{shown} is not {grid}, and it is never rounded to fit; correct it or its type")
+        raise refusal(f"is not {grid}, and it is never rounded to fit; correct it or its type")
     if domain.least is not None and value < domain.least:
-        raise Mistake("bad-value", f"{shown} is below the minimum, {show(domain.least, domain.type)}")
+        raise refusal(f"is below the minimum, {show(domain.least, domain.type)}")
     if domain.most is not None and value > domain.most:
-        raise Mistake("bad-value", f"{shown} is above the maximum, {show(domain.most, domain.type)}")
+        raise refusal(f"is above the maximum, {show(domain.most, domain.type)}")
 
 
 def read_date(written: str) -> Fraction:
