@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from proofmint.pipeline.batch.api import batch
     from proofmint.pipeline.batch.report import BatchReport, RowsReport
     from proofmint.pipeline.certificates.answer import Replay
+    from proofmint.pipeline.compute.session import Calculator, evaluate
     from proofmint.pipeline.gate.forms import Decision, Refused
     from proofmint.pipeline.gate.gate import Allowed, Gate, agate, allowed, gate
     from proofmint.pipeline.gate.identity import Identity, Role
@@ -23,21 +24,51 @@ if TYPE_CHECKING:
     from proofmint.pipeline.status import Status
 
 _HOMES = {
-    'claims.errors': ['CheckerUnavailable', 'Diagnostic', 'InvalidInput'],
-    'claims.feedback': ['Feedback'],
-    'pipeline.api': ['diff', 'lint', 'replay', 'verify'],
-    'pipeline.batch.api': ['batch'],
-    'pipeline.batch.report': ['BatchReport', 'RowsReport'],
-    'pipeline.certificates.answer': ['Replay'],
-    'pipeline.gate.forms': ['Decision', 'Refused'],
-    'pipeline.gate.gate': ['Allowed', 'Gate', 'agate', 'allowed', 'gate'],
-    'pipeline.gate.identity': ['Identity', 'Role'],
-    'pipeline.mint': ['Verified'],
-    'pipeline.report': ['ClaimReport', 'Report'],
-    'pipeline.status': ['Status'],
+    "claims.errors": ["CheckerUnavailable", "Diagnostic", "InvalidInput"],
+    "claims.feedback": ["Feedback"],
+    "pipeline.api": ["diff", "lint", "replay", "verify"],
+    "pipeline.batch.api": ["batch"],
+    "pipeline.batch.report": ["BatchReport", "RowsReport"],
+    "pipeline.certificates.answer": ["Replay"],
+    "pipeline.compute.session": ["Calculator", "evaluate"],
+    "pipeline.gate.forms": ["Decision", "Refused"],
+    "pipeline.gate.gate": ["Allowed", "Gate", "agate", "allowed", "gate"],
+    "pipeline.gate.identity": ["Identity", "Role"],
+    "pipeline.mint": ["Verified"],
+    "pipeline.report": ["ClaimReport", "Report"],
+    "pipeline.status": ["Status"],
 }
 
-__all__ = ['Allowed', 'BatchReport', 'CheckerUnavailable', 'ClaimReport', 'Decision', 'Diagnostic', 'Feedback', 'Gate', 'Identity', 'InvalidInput', 'Refused', 'Replay', 'Report', 'Role', 'RowsReport', 'Status', 'Verified', '__version__', 'agate', 'allowed', 'batch', 'diff', 'gate', 'lint', 'replay', 'verify']
+__all__ = [
+    "Allowed",
+    "BatchReport",
+    "Calculator",
+    "CheckerUnavailable",
+    "ClaimReport",
+    "Decision",
+    "Diagnostic",
+    "Feedback",
+    "Gate",
+    "Identity",
+    "InvalidInput",
+    "Refused",
+    "Replay",
+    "Report",
+    "Role",
+    "RowsReport",
+    "Status",
+    "Verified",
+    "__version__",
+    "agate",
+    "allowed",
+    "batch",
+    "diff",
+    "evaluate",
+    "gate",
+    "lint",
+    "replay",
+    "verify",
+]
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 
