@@ -1,13 +1,15 @@
 """Writes a term out with no loop, list or call, so that one pass over it serves many rows."""
 
+import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import partial
 
 from proofmint.claims.binding import all_below, apply, iterate, sum_below
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached, ProofmintError
 from proofmint.claims.flatten import Flattener, Simplifier
-from proofmint.claims.terms import ONE, TRUE, Mode, Op, Term, choose, floor, item, length, number, walk
+from proofmint.claims.terms import ONE, ZERO, Mode, Op, Term, choose, floor, item, length, number, walk
 from proofmint.claims.unfolding import month_start, month_start_formula
 
 LONGEST_LOOP = 2_000
@@ -64,38 +66,43 @@ class Straightener(Simplifier):
         return super().step(term)
 
 
+_Place = Callable[[Term], tuple[tuple[Term, ...], Term]]  # from an index to the filters' tests and the item
+
+
 class FilterStraightener(Straightener):
-    """Also loops over what a filter keeps, by passing over the rest: `loop_over_kept` in lean/Proofmint/Facts.lean."""
+    """Also loops over what a filter keeps, by passing over the rest: see lean/Proofmint/Columns/Unfiltered.lean."""
 
     def step(self, term: Term) -> Term | None:
-        if term.op not in (Op.SUM, Op.ALL, Op.FOLD) or (kept := self._kept(term.args[0])) is None:
+        if term.op not in (Op.SUM, Op.LEN, Op.ALL, Op.FOLD) or (kept := self._kept(term.args[0])) is None:
             return super().step(term)
         count, place = kept
-        if term.op is Op.SUM:
-            return sum_below(count, lambda index: choose(*place(index), 0))
 
-        def holds(index: Term) -> Term:
-            is_kept, value = place(index)
-            return is_kept.implies(apply(term.args[1], value))
+        def if_kept(index: Term, then: Callable[[Term], Term], otherwise: Term | None) -> Term:
+            tests, value = place(index)
+            result = then(value)
+            for test in reversed(tests):
+                result = test.implies(result) if otherwise is None else choose(test, result, otherwise)
+            return result
 
-        def turn(so_far: Term, index: Term) -> Term:
-            is_kept, value = place(index)
-            return choose(is_kept, apply(term.args[2], so_far, value), so_far)
+        if term.op is Op.ALL:
+            return all_below(count, lambda index: if_kept(index, partial(apply, term.args[1]), None))
+        if term.op is Op.FOLD:
+            start, turn = term.args[1:3]
+            return iterate(count, start, lambda so_far, index: if_kept(index, partial(apply, turn, so_far), so_far))
+        return sum_below(count, lambda index: if_kept(index, lambda value: value if term.op is Op.SUM else ONE, ZERO))
 
-        return all_below(count, holds) if term.op is Op.ALL else iterate(count, term.args[1], turn)
-
-    def _kept(self, items: Term) -> tuple[Term, Callable[[Term], tuple[Term, Term]]] | None:
-        """The length before any filter; and for each place, whether it is kept and what it then holds."""
+    def _kept(self, items: Term) -> tuple[Term, _Place] | None:
+        """The length before any filter, and what stands at each place. None if there is no filter."""
         if (items := self.head(items)).op not in (Op.MAP, Op.FILTER):
             return None
         source, each = items.args
         if (inner := self._kept(source)) is None and items.op is Op.MAP:
             return None
-        count, before = inner or (length(source), lambda index: (TRUE, item(source, index)))
+        count, before = inner or (length(source), lambda index: ((), item(source, index)))
 
-        def place(index: Term) -> tuple[Term, Term]:
-            is_kept, value = before(index)
-            return (is_kept, apply(each, value)) if items.op is Op.MAP else (is_kept & apply(each, value), value)
+        def place(index: Term) -> tuple[tuple[Term, ...], Term]:
+            tests, value = before(index)
+            return (tests, apply(each, value)) if items.op is Op.MAP else ((*tests, apply(each, value)), value)
 
         return count, place
 
@@ -105,7 +112,7 @@ class Basics(Flattener):
 
     def step(self, term: Term) -> Term | None:
         if term.op is Op.POW:
-            return _by_squaring(term.args[0], term.args[1].data.__floor__())
+            return _by_squaring(term.args[0], math.floor(term.args[1].data))
         if term.op is Op.WHOLE and term.data is not Mode.FLOOR:
             return _by_floor(term.args[0], term.data)
         return None

@@ -1,9 +1,10 @@
+import Checker.Tie
 import Checker.Verifier
 import Proofmint.Columns.RowByRow
 /-!
 The verifier for tables, which is trusted too. Its statement is `∀ row : Nat → Rat, condition`, and for each chunk of
-rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. The formula, the
-method and the width of the lanes are drafts: wrong ones make the kernel refuse.
+rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. The formula, its
+tie to the condition, the method and the width of the lanes are drafts: wrong ones make the kernel refuse.
 -/
 namespace Checker.Rows
 open Lean Proofmint.Columns
@@ -31,14 +32,16 @@ def prepare (goal : Goal) (draft : String) : Attempt (Kernel.Environment × Arra
   let draft ← match decode draft with
     | .ok draft => pure draft
     | .error message => throw { status := "rejected", message }
-  let axioms ← Verifier.permittedAxioms goal (mkApp2 draft (mkConst ``every_row_of_check) (mkConst ``every_row_of_checkEach))
   let truth := mkConst ``Kind.truth
-  let meant := boolEq (mkApp3 (mkConst ``Formula.meaning) truth (.bvar 0) formula) (toExpr true)
-  let itself := Expr.lam `row row (.lam `meant meant (.bvar 0) .default) .default
+  let meant := boolEq (mkApp3 (mkConst ``Formula.meaning) truth (.bvar 0) draft) (toExpr true)
+  let (tie, env) ← goal.scope.run `tie "" do return (← instantiateMVars (← draftTie row meant condition), ← getEnv)
+  let goal := { goal with scope.env := env }
+  let methods := #[``every_row_of_check, ``every_row_of_checkEach].map (mkConst ·)
+  let axioms ← Verifier.permittedAxioms goal (mkAppN tie (methods.push draft))
   let env ← [
     define `_holds (.forallE `row row (.sort 0) .default) (.lam `row row condition .default),
     define `_formula (.app (mkConst ``Formula) truth) draft,
-    claim `_shows (mkApp2 (mkConst ``Formula.Shows) formula holds) itself
+    claim `_shows (mkApp2 (mkConst ``Formula.Shows) formula holds) tie
   ].foldlM (init := goal.scope.env.toKernelEnv)
     (declare · · { status := "unlike", message := "the kernel finds that the formula is not the rule" })
   return (env, axioms)

@@ -116,7 +116,8 @@ class Column(Spread):
         self.domains = leaf_domains(domain)
         try:
             self.numbers = {
-                path: self._read(self.leaves[path], of, spellings[path]) for path, of in self.domains.items()
+                path: self._read(self.leaves[path], of, spellings.get(path, Spelling()))
+                for path, of in self.domains.items()
             }
         except Unreadable as fault:
             raise Unreadable(fault.code, f"in the column {quoted(header)}, {fault.message}") from None

@@ -11,8 +11,9 @@ from proofmint.claims.errors import CheckerUnavailable
 from proofmint.claims.evaluator import Value
 from proofmint.claims.rule import ClaimFile, Level
 from proofmint.claims.types import Quantity
+from proofmint.claims.values import unit_of
 from proofmint.pipeline.batch import single
-from proofmint.pipeline.batch.arrays import Rows
+from proofmint.pipeline.batch.arrays import Rows, as_texts
 from proofmint.pipeline.batch.checks import Checks
 from proofmint.pipeline.batch.columns import Column, Texts
 from proofmint.pipeline.batch.evidence import Spellings
@@ -21,10 +22,10 @@ from proofmint.pipeline.batch.layout import Layout
 from proofmint.pipeline.batch.leaves import groups_of
 from proofmint.pipeline.batch.planned import Computed, Planner
 from proofmint.pipeline.batch.reading import Reading
-from proofmint.pipeline.batch.results import STATUSES, Format, ResultRows
+from proofmint.pipeline.batch.results import STATUSES, Format, ResultRows, short_decimals
 from proofmint.pipeline.batch.shapes import value_of
 from proofmint.pipeline.batch.sources.table import Block, Part, filled_rows
-from proofmint.pipeline.batch.verdicts import SHOWN, Finding, Tally, ends, mismatch, written
+from proofmint.pipeline.batch.verdicts import SHOWN, Finding, Tally, ends, mismatch, why_wrong, written
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.status import Status
 
@@ -136,7 +137,8 @@ class _BlockCheck:
         self.statuses[rows[wrong]] = STATUSES.index(Status.REFUTED)
         tally.paths["fast" if computed.runner.is_narrow else "wide", vouchers] += len(rows)
         tally.vouchers |= {vouchers} if len(wrong) < len(rows) else set()
-        for at in (wrong if self.results else wrong[:SHOWN]).tolist():
+        others = self._explain_at_once(computed, wrong[SHOWN:], self.results) if self.results else wrong[:0]
+        for at in [*wrong[:SHOWN].tolist(), *others.tolist()]:
             self.findings[int(rows[at])] = self._findings(computed, at)
         for name, flags in computed.holds.items():
             self._count_claim(name, int(np.count_nonzero(flags)), rows[~flags])
@@ -146,9 +148,36 @@ class _BlockCheck:
                 claimed = [leaf.amounts.total() for leaf in computed.group.leaves if leaf.name == name]
                 said, right = claimed[0] if claimed else Fraction(0), amounts[0].total()
                 tally.count_in(name, None if said is None or right is None else (said, right))
-            if self.results and not self.results.put_amounts(named, rows, amounts):
-                texts = [written(self._right(computed, name, at), named) for at in range(len(rows))]
+            if self.results:
+                texts = short_decimals(named, amounts)
+                if texts is None:
+                    texts = as_texts(written(self._right(computed, name, at), named) for at in range(len(rows)))
                 self.results.put(name, rows, texts)
+
+    def _explain_at_once(self, computed: Computed, wrong: Rows, results: ResultRows) -> Rows:
+        """Gives the reasons of rows that are only wrong in their amounts, and leaves the others."""
+        is_plain = np.ones(len(wrong), bool)
+        for claim in self.checks.claims:
+            is_plain &= claim.advisory | computed.holds[claim.name][wrong]
+        plain = wrong[is_plain]
+        reasons: list[list[str]] = [[] for _ in plain]
+        for name, agrees in computed.agrees.items():
+            if len(places := np.flatnonzero(~agrees[plain])):
+                named, claimed = (
+                    self.checks.results[name],
+                    [one.amounts for one in computed.group.leaves if one.name == name],
+                )
+                sides = [
+                    short_decimals(named, [one.only(plain[places]) for one in amounts])
+                    for amounts in (claimed, computed.right[name][1])
+                ]
+                if sides[0] is None or sides[1] is None:
+                    return wrong
+                unit = f" {unit_of(named.type)}".rstrip()
+                for at, said, right in zip(places.tolist(), sides[0].to_pylist(), sides[1].to_pylist(), strict=True):
+                    reasons[at].append(why_wrong(name, said + unit, right + unit))
+        results.put_reasons(computed.group.rows[plain], map("; ".join, reasons))
+        return wrong[~is_plain]
 
     def _right(self, computed: Computed, name: str, at: int) -> Value:
         skeleton, amounts = computed.right[name]
@@ -196,9 +225,10 @@ class _BlockCheck:
             for row, one in some.items():
                 self._take_single(row, one)
                 right |= {row: one.right} if self.results and one.right is not None else {}
-        for name, named in self.checks.results.items() if self.results and right else ():
-            assert self.results
-            self.results.put(name, np.array(list(right)), [written(values[name], named) for values in right.values()])
+        if self.results and right:
+            for name, named in self.checks.results.items():
+                texts = as_texts(written(values[name], named) for values in right.values())
+                self.results.put(name, np.array(list(right)), texts)
 
     def _take_single(self, row: int, one: single.Examined) -> None:
         self._settle(row, one.status, one.findings)

@@ -13,7 +13,7 @@ import numpy as np
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import LimitReached, OutOfTime
 from proofmint.claims.grids import common_step
-from proofmint.claims.straight import Steered, Straightener
+from proofmint.claims.straight import FilterStraightener, Steered
 from proofmint.claims.terms import Op, Term, variable, walk
 from proofmint.pipeline.attempt import Disagreement
 from proofmint.pipeline.batch.arrays import Integers, extremes, times
@@ -86,7 +86,7 @@ class RowKernel:
             yield above if over is None else above / _new(columns, Amounts(over))
 
     def _prepare(self, condition: Term, variables: list[Term]) -> _Prepared:
-        straight = Straightener(self._checks.codes, Deadline.after(self._seconds)).straight(condition)
+        straight = FilterStraightener(self._checks.codes, Deadline.after(self._seconds)).straight(condition)
         read = [var for var in variables if var.data in condition.free] or variables[:1]
         parts = [part for part in walk([straight]) if part.args]
         long_steps = sum(

@@ -1,6 +1,6 @@
 """The results of one block: its rows as they came, each with its status, reason and right values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -32,35 +32,22 @@ class ResultRows:
     def __init__(self, block: Block, results: Mapping[str, Named]) -> None:
         self._block = block
         self._pieces: dict[str, list[tuple[Rows, pa.Array]]] = {name: [] for name in results}
+        self._reasons: list[tuple[Rows, pa.Array]] = []
 
-    def put(self, name: str, rows: Rows, texts: Sequence[str]) -> None:
-        self._pieces[name].append((rows, as_texts(texts)))
+    def put(self, name: str, rows: Rows, texts: pa.Array) -> None:
+        self._pieces[name].append((rows, texts))
 
-    def put_amounts(self, named: Named, rows: Rows, amounts: Sequence[Amounts]) -> bool:
-        """False unless they are short decimals, which can be written all at once."""
-        if not isinstance(named.type, Quantity) or amounts[0].over is not None:
-            return False
-        least, needed = named.type.unit.places or 0, decimal_places(amounts[0].step)
-        if needed is None or (places := max(least, needed)) > _PLAIN_PLACES:
-            return False
-        units = times(amounts[0].units, int(amounts[0].step * 10**places))
-        if units.dtype == object:
-            return False
-        content = pa.py_buffer(np.stack([units, units >> 63], axis=1))
-        texts = pa.Array.from_buffers(pa.decimal128(38, places), len(units), [None, content]).cast(pa.string())
-        if places > least:
-            texts = pc.replace_substring_regex(texts, rf"(\.[0-9]{{{max(least, 1)}}}[0-9]*?)0+$", r"\1")
-            texts = texts if least else pc.replace_substring_regex(texts, r"\.0$", "")
-        self._pieces[named.name].append((rows, texts))
-        return True
+    def put_reasons(self, rows: Rows, reasons: Iterable[str]) -> None:
+        self._reasons.append((rows, as_texts(reasons)))
 
     def encoded(
         self, form: Format, statuses: NDArray[np.int8], findings: Mapping[int, list[Finding]]
     ) -> bytes | pa.Table:
-        reasons = as_texts("; ".join(finding.reason for finding in found) for found in findings.values())
+        reasons = ("; ".join(finding.reason for finding in found) for found in findings.values())
+        self.put_reasons(np.array(list(findings), np.intp), reasons)
         columns = [cells.text for _, cells in sorted(self._block.cells.items())]
         columns.append(as_texts(STATUSES).take(as_arrow(statuses)))
-        columns += map(self._in_order, [[(np.array(list(findings), np.intp), reasons)], *self._pieces.values()])
+        columns += map(self._in_order, [self._reasons, *self._pieces.values()])
         if form in DELIMITERS:
             return as_lines(columns, DELIMITERS[form])
         return pa.Table.from_arrays(columns, list(map(str, range(len(columns)))))
@@ -73,6 +60,24 @@ class ResultRows:
             texts.append(some)
             start += len(rows)
         return pa.concat_arrays(texts).take(as_arrow(places))
+
+
+def short_decimals(named: Named, amounts: Sequence[Amounts]) -> pa.Array | None:
+    """As `written` gives them, but all at once. None for any other kind of value."""
+    if not isinstance(named.type, Quantity) or amounts[0].over is not None:
+        return None
+    least, needed = named.type.unit.places or 0, decimal_places(amounts[0].step)
+    if needed is None or (places := max(least, needed)) > _PLAIN_PLACES:
+        return None
+    units = times(amounts[0].units, int(amounts[0].step * 10**places))
+    if units.dtype == object:
+        return None
+    content = pa.py_buffer(np.stack([units, units >> 63], axis=1))
+    texts = pa.Array.from_buffers(pa.decimal128(38, places), len(units), [None, content]).cast(pa.string())
+    if places > least:
+        texts = pc.replace_substring_regex(texts, rf"(\.[0-9]{{{max(least, 1)}}}[0-9]*?)0+$", r"\1")
+        texts = texts if least else pc.replace_substring_regex(texts, r"\.0$", "")
+    return texts
 
 
 def as_lines(columns: Sequence[pa.Array], delimiter: str) -> bytes:

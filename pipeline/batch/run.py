@@ -50,6 +50,8 @@ class TableRun:
                 return run, self._verify(run, cleanup)
         except Unreadable as fault:
             raise fault.about(self.name) from None
+        except OSError as error:
+            raise Unreadable("io", f"cannot read {self.name}: {error.strerror or error}").about(self.name) from None
 
     def _verify(self, run: Run, cleanup: ExitStack) -> BatchReport:
         file, checkers, threads = run.file, run.checkers, self.threads or usual_threads()

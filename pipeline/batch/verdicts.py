@@ -35,8 +35,12 @@ def written(value: Value, named: Named) -> str:
     return content if isinstance(content, str) else write_json(content)
 
 
+def why_wrong(name: str, claimed: str, right: str) -> str:
+    return f"`{name}` is claimed to be {claimed}, and it is {right}"
+
+
 def mismatch(named: Named, header: str, claimed: Value, right: Value) -> Finding:
-    reason = f"`{named.name}` is claimed to be {show(claimed, named.type)}, and it is {show(right, named.type)}"
+    reason = why_wrong(named.name, show(claimed, named.type), show(right, named.type))
     difference = None
     if isinstance(claimed, Fraction) and isinstance(right, Fraction) and isinstance(named.type, Quantity):
         difference = written(claimed - right, named)

@@ -173,6 +173,31 @@ def test_loops_and_powers_get_a_plan_for_each_count(results, monkeypatch, lean_c
     assert results(LOAN, rows)[1] == by_plans[:-1]
 
 
+def test_loops_over_filtered_lists_keep_to_the_plan_and_the_kernel(results, lean_checkers):
+    rule = """
+    inputs: {lines: {list: {fields: {net: EUR, rate: number}}}}
+    define:
+      taxed: "[line for line in lines if line.rate > 0]"
+      standard: sum(line.net / line.rate for line in taxed if line.rate == 19)
+      count: len([line for line in taxed if line.net < 0 EUR])
+      compound: {fold: line in taxed, start: 1, next: compound * line.rate}
+    claims: {known: "all(line.rate in [7, 19] for line in taxed)"}
+    mint: [standard, count, compound]
+    """
+    rates = [(19, 0, 7), (0, 0, 0), (19, 5, 19)] * 2
+    table = [{"lines": [{"net": 38 * (1 - at), "rate": rate} for at, rate in enumerate(row)]} for row in rates]
+    report, rows = results(rule, json.dumps(table), checkers=lean_checkers)
+    assert [(path.name, path.checked_by) for path in report.rows.paths] == [("fast", ("z3", "lean"))]
+    assert [
+        [row[name] for name in ("row_status", "verified_standard", "verified_count", "verified_compound")]
+        for row in rows[:3]
+    ] == [
+        ["verified", "2.00", "1", "133"],
+        ["verified", "0.00", "0", "1"],
+        ["refuted", "0.00", "1", "1805"],
+    ]
+
+
 def test_a_root_goes_row_by_row_and_a_prover_still_vouches(results):
     rule = "inputs: {x: number}\ndefine: {side: 'root(x, 2, 0.001, half_up)'}\nmint: [side]\n"
     report, rows = results(rule, [["x"], *[[str(n)] for n in range(-1, 9)]])

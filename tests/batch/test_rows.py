@@ -49,6 +49,13 @@ def test_a_bad_row_is_invalid_and_the_rest_go_on(results, pay, pay_rows, column,
     assert reason in found[2]["row_reason"]
 
 
+def test_a_row_that_slipped_into_an_empty_last_cell_is_invalid(results):
+    rule = "inputs: {a: USD, b: USD}\ndefine: {total: a + b}\nmint: [total]"
+    _, rows = results(rule, "a,b,note\n1,2,\n1,234.50,2,\n3,4,\n")
+    assert [row["row_status"] for row in rows] == ["verified", "invalid", "verified"]
+    assert results(rule, "a,b\n1,2,\n3,4,\n")[0].verified
+
+
 def test_an_empty_input_matters_only_where_it_is_reached(results):
     rule = (
         "inputs: {joint: bool, own: USD, other: USD}\ndefine: {income: own + other if joint else own}\nmint: [income]"
@@ -103,6 +110,18 @@ def test_a_header_that_nearly_matches_gets_a_warning(run, pay):
     report = run(pay, "gross,pretax,status,net,Tax (USD)\n100,0,single,90,3\n")
     assert report.verified
     assert '--column "tax=Tax (USD)"' in report.warnings[0]
+
+
+def test_every_mismatch_has_the_same_form_of_reason(results):
+    rule = "inputs: {n: integer}\ndefine: {half: n * 0.5 USD, small: n / 8}\nclaims: {few: n < 25}"
+    _, rows = results(
+        rule,
+        [["n", "half", "small"], *[[str(-n), "1.005", str(n % 2 or -n / 8)] for n in range(30)], ["30", "15", "3.75"]],
+    )
+    half = "`half` is claimed to be 1.005 USD, and it is {} USD"
+    assert [rows[at]["row_reason"] for at in (2, 20)] == [half.format("-1.00"), half.format("-10.00")]
+    assert rows[21]["row_reason"] == half.format("-10.50") + "; `small` is claimed to be 1, and it is -2.625"
+    assert rows[30]["row_reason"].startswith("few: `n < 25` is false")
 
 
 def test_parts_add_up_to_the_same(results, pay, pay_rows, monkeypatch):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import mode
 
 import numpy as np
 import pyarrow as pa
@@ -137,14 +138,14 @@ class _Piece:
         return Block(len(table), dict(zip(columns, map(Cells, texts), strict=True)), len(table))
 
     def _read_ragged(self, columns: Sequence[int]) -> Block:
-        """A short row has empty cells at its end. A long one has slipped, so none of its cells can be trusted."""
+        """A short row has empty cells at its end. A long one has slipped, unless most end in such empty cells."""
         lines = io.StringIO(self.content.to_pybytes().decode(), newline="")
         rows = list(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True))
-        broken = {}
+        broken, usual = {}, mode([len(row) for row in rows if any(row)] or [self.width])
         for at, row in enumerate(rows):
             if len(row) < self.width:
                 row += [""] * (self.width - len(row))
-            elif len(row) > self.width and "".join(row[self.width :]).strip():
+            elif len(row) > self.width and "".join(row[self.width if len(row) == usual else 0 :]).strip():
                 mend = f"put quotes around a cell that holds `{self.delimiter}`"
                 broken[at] = f"the row has {len(row)} cells and the header {self.width}; {mend}"
                 row[self.width - 1] = self.delimiter.join(row[self.width - 1 :])

@@ -27,12 +27,15 @@ _NESTS = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 def read_json(text: str) -> object:
     """Raises ValueError."""
-    if text.count("[") + text.count("{") > _DEEPEST:  # the parser recurses on the C stack
+    if len(text) > _DEEPEST and text.count("[") + text.count("{") > _DEEPEST:  # the parser recurses on the C stack
         depth = 0
         for bracket in _BRACKETS.findall(text):
             if (depth := depth + _NESTS.get(bracket, 0)) > _DEEPEST:
                 raise ValueError("it nests too deeply")
-    return _DECODER.decode(text)
+    content, end = _DECODER.raw_decode(text := text.strip())
+    if end < len(text):
+        raise json.JSONDecodeError("more follows the first value", text, end)
+    return content
 
 
 def as_cell(content: object) -> str:

@@ -1,5 +1,7 @@
 """`verify batch`."""
 
+import gc
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -60,7 +62,12 @@ def command(
     ] = False,
 ) -> None:
     """Check every row of a table against a rule."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for matrices, and we have none
+    gc.disable()  # loading makes much that lasts and no garbage, so collecting only takes time
     from proofmint.pipeline.batch.job import Job
+
+    gc.freeze()
+    gc.enable()
 
     reading = Reading(
         columns=_pairs("--column", "HEADER", column or []),
