@@ -1,4 +1,4 @@
-"""The calculator and computer algebra as Python functions, and warm for many calls."""
+"""The calculator, computer algebra and the sandboxes for Python callers, warm for many calls."""
 
 import os
 from collections.abc import Mapping
@@ -9,18 +9,23 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import JsonValue
 
+from proofmint.claims.errors import InvalidInput
 from proofmint.claims.handles import EarlierValue, LookUp, no_ledger
 from proofmint.claims.loader import Files
 from proofmint.claims.rule import Level
 from proofmint.pipeline.checkers import Checkers, Options
 from proofmint.pipeline.compute.calculator import calculate
 from proofmint.pipeline.compute.inputs import Given
+from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.outputs import Outputs, chosen_ledger
 from proofmint.pipeline.report import Report
+from proofmint.pipeline.verification import invalid_report
 
 if TYPE_CHECKING:
     from proofmint.pipeline.compute.algebra.answering import AlgebraReport
     from proofmint.pipeline.compute.algebra.drafting import SymPy
+    from proofmint.pipeline.compute.sandboxes.record import Computed
+    from proofmint.pipeline.compute.sandboxes.router import Sandboxes
 
 DEFAULT_TIMEOUT = 20.0
 
@@ -76,6 +81,44 @@ class Calculator:
 
         return answer(expression, inputs or {}, symbols or {}, self.route, self._sympy, self._checkers.options.timeout)
 
+    def run(
+        self,
+        program: str,
+        inputs: Mapping[str, Given] | None = None,
+        *,
+        caller: str | None = None,
+        minimum: str | None = None,
+    ) -> "Computed":
+        """Python, in a sandbox. Its value is that of `result`, or of its last expression, and is not verified."""
+        return self._sandboxes.run(program, inputs, caller=caller, minimum=minimum, look_up=self.look_up)
+
+    def run_and_check(
+        self,
+        program: str,
+        path: str | os.PathLike[str],
+        finds: str,
+        *,
+        caller: str | None = None,
+        minimum: str | None = None,
+    ) -> tuple["Computed", Report | None]:
+        """The program finds one input of a claim file, whose claims check it. With no result there is no report."""
+        from proofmint.pipeline.compute.sandboxes.checking import find_and_check
+
+        return find_and_check(
+            program, os.fspath(path), DiskFiles(), finds, self._sandboxes, self.route,
+            look_up=self.look_up, caller=caller, minimum=minimum,
+        )  # fmt: skip
+
+    def run_again(self, record: "Computed | str | bytes", *, caller: str | None = None) -> "Computed":
+        """Replays a run, from its report or that report's JSON."""
+        return self._sandboxes.replay(record, caller=caller)
+
+    @cached_property
+    def _sandboxes(self) -> "Sandboxes":
+        from proofmint.pipeline.compute.sandboxes.router import Sandboxes
+
+        return self._closing.enter_context(Sandboxes())
+
     @cached_property
     def _sympy(self) -> "SymPy":
         from proofmint.pipeline.compute.algebra.drafting import SymPy
@@ -97,3 +140,20 @@ class Calculator:
 
         ledger = self._closing.enter_context(Ledger(self._outputs.ledger, create=True))
         return partial(provenance.look_up, ledger, Replayer(self._checkers, ledger.certificate))
+
+
+def evaluate(
+    expression: str,
+    inputs: Mapping[str, Given] | None = None,
+    *,
+    unit: str | None = None,
+    require: Literal["z3", "lean"] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    ledger: str | os.PathLike[str] | None = None,
+) -> Report:
+    """Compute one exact expression, and mint it as `report.values["result"]`. For many, keep a `Calculator`."""
+    try:
+        with Calculator(require=require, timeout=timeout, ledger=ledger) as calculator:
+            return calculator.evaluate(expression, inputs, unit=unit)
+    except InvalidInput as invalid:
+        return invalid_report("expression", invalid)

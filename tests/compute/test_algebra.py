@@ -1,9 +1,11 @@
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from proofmint.pipeline.cli.entry import run_command
+from proofmint.pipeline.compute.algebra import drafting
 from proofmint.pipeline.compute.algebra.answering import answer
 from proofmint.pipeline.compute.algebra.drafting import SymPy, Written
 from proofmint.pipeline.compute.calculator import plain_route
@@ -11,9 +13,8 @@ from proofmint.pipeline.compute.calculator import plain_route
 
 @pytest.fixture(scope="module")
 def sympy():
-    process = SymPy()
-    yield process
-    process.close()
+    with closing(SymPy()) as process:
+        yield process
 
 
 @pytest.fixture
@@ -96,6 +97,14 @@ def test_a_wrong_draft_is_never_verified(ask, sympy, expression, results, remain
 
 def test_names_mean_nothing_to_sympy(ask):
     assert ask("simplify(E * I * I + pi - pi + __import__)").results == ("E*I**2 + __import__",)
+
+
+def test_memory_runs_out_and_the_next_call_works(ask, monkeypatch):
+    monkeypatch.setattr(drafting, "MEMORY_BYTES", 160 * 2**20)
+    with closing(SymPy()) as small:
+        hungry = ask("simplify(x + 2 ** (10 ** 11))", sympy=small)
+        assert (hungry.status, hungry.reason) == ("unknown", "SymPy ran out of memory")
+        assert ask("simplify(x + x)", sympy=small).results == ("2*x",)
 
 
 def test_time_runs_out_and_the_next_call_works(ask):

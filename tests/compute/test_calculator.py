@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from proofmint.pipeline.api import replay
 from proofmint.pipeline.cli.entry import run_command
 from proofmint.pipeline.compute.calculator import calculate, plain_route
-from proofmint.pipeline.compute.session import Calculator
+from proofmint.pipeline.compute.session import Calculator, evaluate
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +37,10 @@ def calculator():
 def test_a_value_is_minted(calculator, expression, inputs, value, unit):
     minted = calculator.evaluate(expression, inputs).values["result"]
     assert (minted.value, minted.unit, minted.checked_by) == (value, unit, ("exact", "z3"))
+
+
+def test_one_call_needs_no_calculator():
+    assert evaluate("2 kg + x", {"x": "500 g"}).values["result"].value == "2.5"
 
 
 def test_lean_vouches_when_it_is_required(lean_checkers):

@@ -1,10 +1,10 @@
 """`verify eval`."""
 
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
+from pydantic import JsonValue
 
 from proofmint.pipeline.cli.flags import Require, Timeout, wrong_usage
 from proofmint.pipeline.cli.output import writer
@@ -67,7 +67,7 @@ def _lines(answer: "AlgebraReport") -> Iterator[str]:
         yield typer.style("no root", bold=True)
     for name, kind in answer.symbols.items():
         if kind != "number":
-            yield harmless(f"  for       {name}: {json.dumps(kind).replace(chr(34), '')}")
+            yield harmless(f"  for       {name}: {_type_in_words(kind)}")
     for claim in answer.claims:
         vouchers = f"  [{', '.join(claim.checked_by)}]" if claim.checked_by else ""
         yield harmless(f"  {claim.status:9} {' '.join(claim.says.split())}{vouchers}")
@@ -75,3 +75,10 @@ def _lines(answer: "AlgebraReport") -> Iterator[str]:
         yield from (harmless(f"            {more}") for more in (claim.reason, case and f"for {case}") if more)
     colour = "green" if answer else "yellow"
     yield typer.style(answer.status, fg=colour, bold=True) + harmless(f": {answer.reason}" if answer.reason else "")
+
+
+def _type_in_words(kind: JsonValue) -> str:
+    if not isinstance(kind, dict):
+        return str(kind)
+    limits = [f"{key} {value}" for key, value in kind.items() if key != "type" and value != "any"]
+    return ", ".join([_type_in_words(kind["type"]), *limits])

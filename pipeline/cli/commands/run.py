@@ -16,9 +16,7 @@ from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath, 
 from proofmint.pipeline.cli.terminal import harmless, render
 from proofmint.pipeline.compute.assignments import assigned
 from proofmint.pipeline.compute.inputs import Given
-from proofmint.pipeline.compute.sandboxes.checking import find_and_check
 from proofmint.pipeline.compute.sandboxes.record import Computed
-from proofmint.pipeline.compute.sandboxes.router import Sandboxes
 from proofmint.pipeline.compute.sandboxes.tier import TierName
 from proofmint.pipeline.compute.session import Calculator
 from proofmint.pipeline.compute.sheet import wrong
@@ -57,18 +55,15 @@ def command(
     if cert is not None and cert.resolve() == Path(path).resolve():
         raise wrong_usage("--cert names the program; choose another name")
     text, report = _read(path), None
-    calculator = Calculator(require=require, timeout=timeout, ledger=ledger, cert=cert, key=key)
-    with calculator, Sandboxes() as sandboxes:
+    with Calculator(require=require, timeout=timeout, ledger=ledger, cert=cert, key=key) as calculator:
         if replay:
-            computed = sandboxes.replay(text, caller=caller)
+            computed = calculator.run_again(text, caller=caller)
         elif check and finds:
-            computed, report = find_and_check(
-                text, check, DiskFiles(), finds, sandboxes, calculator.route,
-                look_up=calculator.look_up, caller=caller, minimum=tier,
-            )  # fmt: skip
+            computed, report = calculator.run_and_check(text, check, finds, caller=caller, minimum=tier)
         else:
-            inputs = cast(dict[str, Given], assigned("--set", values or ()))
-            computed = sandboxes.run(text, inputs, caller=caller, minimum=tier, look_up=calculator.look_up)
+            computed = calculator.run(
+                text, cast(dict[str, Given], assigned("--set", values or ())), caller=caller, minimum=tier
+            )
     if not as_json:
         typer.echo("\n".join([*_lines(computed, path, replay), *([] if report is None else [render(report)])]))
     elif report is None:

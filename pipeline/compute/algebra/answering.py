@@ -87,9 +87,10 @@ def _confirmed(problem: Problem, draft: Draft, route: Route) -> AlgebraReport:
         reason = f"the result does not read as the claim language: {invalid.diagnostics[0].message}"
         return computed.model_copy(update={"reason": reason})
     status = _VERDICTS.get(report.status, "computed")
+    listed = ", ".join(results) or "no root"
     reasons = {
         "computed": "no prover has confirmed all of it",
-        "refuted": f"SymPy's answer, {', '.join(results) or 'no root'}, does not hold in every case",
+        "refuted": f"SymPy's answer, {listed}, does not hold in every case; bounds on the symbols may help",
         "error": "a checker could not run",
     }
     said = {"ledger": "the run is recorded"} | confirmation.statements

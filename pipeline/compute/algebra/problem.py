@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from proofmint.claims import limits
 from proofmint.claims.document import Scalar
 from proofmint.claims.errors import InvalidInput
 from proofmint.claims.functions import BUILT_INS
@@ -84,6 +85,7 @@ class Problem:
 
 def read_problem(text: str, values: Mapping[str, Given], types: Mapping[str, JsonValue]) -> Problem:
     """A name with no value is a symbol: a number, or a count if it stands in a range or an exponent."""
+    limits.allow_deep_rules()
     mistakes, place = Mistakes(), Place(Source("expression", text))
     with mistakes.at(place):
         call = parse(Scalar(place, text))

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
+from proofmint.claims import limits
 from proofmint.claims.errors import Code, Diagnostic, InvalidInput
 from proofmint.claims.evaluator import Value
 from proofmint.claims.numerals import decimal_places
@@ -23,6 +24,7 @@ from proofmint.claims.values import as_json, read_date, unit_of
 
 MOST_CHARACTERS = 100_000
 _LONGEST_CHAIN = 4_000  # tokens
+_TOO_DEEP = "a statement is too long or nests too deeply; split it"
 _NUMERALS = {
     "int": r"-?[0-9]{1,4000}",
     "decimal": r"-?[0-9]{1,4000}(\.[0-9]{1,4000})?",
@@ -52,8 +54,9 @@ def read_program(source: str, inputs: JsonValue) -> Program:
     """Raises InvalidInput."""
     if len(source) > MOST_CHARACTERS:
         raise _wrong("limit", f"a program may have at most {MOST_CHARACTERS:,} characters")
+    limits.allow_deep_rules()
     if _is_too_deep(source):
-        raise _wrong("limit", "a statement is too long or nests too deeply; split it")
+        raise _wrong("limit", _TOO_DEEP)
     try:
         with warnings.catch_warnings(action="ignore"):
             return Program(source, inputs, ast.parse(source))
@@ -64,7 +67,7 @@ def read_program(source: str, inputs: JsonValue) -> Program:
     except ValueError:
         raise _wrong("syntax", "the program holds a character that is not text; save it as UTF-8") from None
     except (RecursionError, MemoryError):
-        raise _wrong("limit", "a statement is too long or nests too deeply; split it") from None
+        raise _wrong("limit", _TOO_DEEP) from None
 
 
 def _wrong(code: Code, message: str, place: Mapping[str, object] | None = None) -> InvalidInput:
