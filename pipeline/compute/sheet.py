@@ -11,7 +11,10 @@ from proofmint.claims.errors import Code, Diagnostic, InvalidInput
 
 NAME = "expression.json"
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
-_FILE_MENDS = {"; add it under `inputs` or `define`": "; give it a value as an input"}
+_FILE_MENDS = {
+    "; add it under `inputs` or `define`": "; give it a value as an input",
+    "; to add one, list it under `units`": "; only a claim file can add one",
+}
 
 
 def as_yaml(content: JsonValue) -> str:

@@ -148,4 +148,4 @@ def _off_the_grid(kind: JsonValue) -> JsonValue:
     """A root in USD need not be whole cents."""
     if isinstance(kind, dict):
         return {"places": "any", **kind} if "type" in kind else kind
-    return {"type": kind, "places": "any"}
+    return kind if isinstance(kind, list) or kind in ("bool", "date", "text") else {"type": kind, "places": "any"}
