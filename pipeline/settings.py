@@ -34,6 +34,8 @@ def switch(name: str) -> bool:
 def _stored() -> dict[str, object]:
     try:
         return tomllib.loads(config_file().read_text(encoding="utf-8-sig"), parse_float=str)
+    except RuntimeError:  # the user has no home, and so no config file
+        return {}
     except OSError as error:
         if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.environ.get("PROOFMINT_CONFIG"):
             return {}
