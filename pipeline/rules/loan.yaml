@@ -11,21 +11,24 @@ inputs:
 assume: fees <= principal / 10
 define:
   monthly_rate: annual_rate / 12
-  annuity_factor: months if annual_rate == 0 else (1 - (1 + monthly_rate) ** -months) / monthly_rate
-  payment: round(principal / annuity_factor, 0.01 USD, ceiling)
+  annuity_factor(rate): months if rate == 0 else (1 - (1 + rate) ** -months) / rate
+  payment: round(principal / annuity_factor(monthly_rate), 0.01 USD, ceiling)
   with_interest(owed): owed + round(owed * monthly_rate, 0.01 USD, half_up)
   before_last_payment:
     fold: month in range(months - 1)
     start: principal
     next: with_interest(before_last_payment) - payment
+    invariant: annual_rate == 0 implies before_last_payment == principal - payment * month
   last_payment: with_interest(before_last_payment)  # negative if rounding up has paid the loan off early
   amount_financed: {value: principal - fees, source: 12 CFR 1026.18(b)}
   finance_charge:
     value: payment * (months - 1) + last_payment - amount_financed
     source: 12 CFR 1026.18(d)
+  # The closed formula is quick for 480 months, but `apr.unique` stays unknown. It is proved of the plain sum,
+  # sum(payment / (1 + rate / 12) ** month for month in range(1, months + 1)), which is slow past 120 months.
   apr:
     solve: rate
-    where: sum(payment / (1 + rate / 12) ** month for month in range(1, months + 1)) == amount_financed
+    where: payment * annuity_factor(rate / 12) == amount_financed
     from: 0
     to: 300%
     step: 0.001%
@@ -35,7 +38,7 @@ given: {principal: 20000.00, fees: 400.00, annual_rate: 6.5%, months: 60}
 mint: [payment, last_payment, finance_charge, apr]
 claims:
   the_payments_cover_the_principal:
-    always: payment * annuity_factor >= principal
+    always: payment * annuity_factor(monthly_rate) >= principal
   the_payment_is_more_than_the_interest:
     always: payment > principal * monthly_rate
   an_interest_free_loan_costs_only_its_fees:

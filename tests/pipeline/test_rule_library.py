@@ -11,7 +11,7 @@ from proofmint.pipeline.verification import verify_file
 DIGESTS = {
     "capital_ratios": "c9870ba0d9806fc9",
     "day_counts": "e01dfa654a2b358c",
-    "loan": "0b966b078b516865",
+    "loan": "5b820105386e54ea",
     "uk_payroll_2026_27": "57678b6e42d44606",
     "us_payroll_2026": "6b4de23bcd3c4b6c",
     "vat_invoice": "cfc7a9fcca7a4680",
