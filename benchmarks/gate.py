@@ -46,7 +46,8 @@ class Measured:
     def line(self, name: str, connections: int) -> str:
         cuts = statistics.quantiles(self.latencies, n=100, method="inclusive")
         cpu = self.cpu_seconds / len(self.latencies)
-        return f"| {name} | {connections} | {self.rate:,.0f} | {cuts[49] * 1e3:.1f} | {cuts[98] * 1e3:.1f} | {cpu * 1e3:.2f} |"
+        times = " | ".join(f"{seconds * 1000:,.2f}" for seconds in (cuts[49], cuts[98], cpu))
+        return f"| {name} | {connections} | {self.rate:,.0f} | {times} |"
 
 
 def decisions(token: str) -> Iterator[bytes]:

@@ -68,9 +68,9 @@ def check_output(cert: Path | None, *inputs: str | None) -> None:
 
 
 def show(gate: Gate, decision: Decision, as_json: bool, cert: Path | None = None) -> None:
-    typer.echo(decision.to_json() if as_json else "\n".join(_lines(decision)))
     if cert is not None:
         write_certificate(cert, gate.certificate(decision))
+    typer.echo(decision.to_json() if as_json else "\n".join(_lines(decision)))
 
 
 def _lines(decision: Decision) -> Iterator[str]:
@@ -80,6 +80,11 @@ def _lines(decision: Decision) -> Iterator[str]:
     width = max(len(claim.name) for claim in decision.claims)
     verified = [claim for claim in decision.claims if claim.status is Status.VERIFIED]
     lines += [f"verified  {claim.name.ljust(width)}  [{', '.join(claim.checked_by)}]" for claim in verified]
+    if decision.answer == "hold":  # for whoever is to approve it
+        lines.append(f"from      {decision.requester or 'someone not known'}")
+        lines += [
+            f"request   {name}: {json.dumps(value, ensure_ascii=False)}" for name, value in decision.request.items()
+        ]
     for vote in decision.votes:
         lines.append(f"{'approved' if vote.approves else 'rejected'}  by {vote.by}, {vote.at}  {vote.comment}".rstrip())
     if decision.redemption is not None:

@@ -4,7 +4,7 @@ The ledger holds one entry at most of each kind and key. That alone puts votes i
 however many processes write. Whatever is read back counts only under a signature.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -53,19 +53,27 @@ def entry_for(sealed: Sealed, policy: Policy | None = None) -> NewEntry:
     return NewEntry(OUTCOME if ruling.hold else DECISION, ruling.id, sealed.envelope, tuple(filter(is_name, labels)))
 
 
-def undecided(ledger: Ledger, kind: str, most: int) -> list[str]:
-    """The keys of the entries that wait for a person, the oldest first."""
+def undecided(ledger: Ledger, kinds: Sequence[str], most: int, after: int = 0) -> list[tuple[int, str]]:
+    """The numbers and keys of the entries that wait for a person, the oldest first."""
     entries, labels, outcomes = schema.entries.c, schema.labels.c, schema.entries.alias().c
     query = (
-        select(entries.key)
+        select(entries.number, entries.key)
         .join_from(schema.labels, schema.entries, labels.number == entries.number)
-        .where(labels.label == FOR_REVIEW, entries.kind == kind)
+        .where(labels.label == FOR_REVIEW, labels.number > after, entries.kind.in_(kinds))
         .where(~exists().where(outcomes.kind == OUTCOME, outcomes.key == entries.key))
         .order_by(labels.number)
         .limit(most)
     )
     with ledger.database.reading() as connection:
-        return list(connection.execute(query).scalars())
+        return [(number, key) for number, key in connection.execute(query)]
+
+
+def ids_from(ledger: Ledger, kinds: Sequence[str], start: str, most: int) -> list[str]:
+    """The whole ids that begin with these hex digits."""
+    entries = schema.entries.c
+    query = select(entries.key).where(entries.kind.in_(kinds), entries.key.between(start, start + "f" * 32))
+    with ledger.database.reading() as connection:
+        return list(connection.execute(query.limit(most)).scalars())
 
 
 def checked_comment(comment: str) -> str:
@@ -109,7 +117,8 @@ class Book:
         """A hold that its votes or the clock have decided is settled on the way."""
         latest, votes = self._latest(first, policy)
         spent = self.ledger.get(REDEMPTION, first.ruling.id) if latest.ruling.answer == "allow" else None
-        return sealing.view(latest, datetime.now(UTC), votes, _redemption(spent) if spent else None)
+        in_force = policy.digest if policy else None
+        return sealing.view(latest, datetime.now(UTC), in_force, votes, _redemption(spent) if spent else None)
 
     def vote(self, policy: Policy, decision_id: str, by: Identity, approves: bool, comment: str) -> Decision:
         """Raises Refused."""
@@ -157,7 +166,7 @@ class Book:
         except AlreadyRecorded as already:
             earlier = _redemption(already.entry)
             raise Refused("conflict", f"{earlier.by} redeemed it at {earlier.at}, and it serves only once") from None
-        return sealing.view(allow, now).model_copy(update={"redemption": redemption})
+        return sealing.view(allow, now, policy.digest).model_copy(update={"redemption": redemption})
 
     def _signing_key(self) -> PrivateKey:
         if self.key is None:

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from proofmint.pipeline.gate.forms import Answer, Findings, Refused, Request, Ruling, State, Vote, written_time
+from proofmint.pipeline.gate.forms import (
+    Answer,
+    Findings,
+    Redemption,
+    Refused,
+    Request,
+    Ruling,
+    State,
+    Vote,
+    written_time,
+)
 from proofmint.pipeline.status import Status, worst
 
 
@@ -90,6 +100,17 @@ def has_expired(ruling: Ruling, now: datetime) -> bool:
 
 def lapsed(ruling: Ruling) -> Verdict:
     return Verdict("deny", State.EXPIRED, (f"the {ruling.answer} expired at {ruling.expires_at}",))
+
+
+def as_it_stands(ruling: Ruling, policy: str | None, redemption: Redemption | None, now: datetime) -> Verdict:
+    """`policy` is the digest of the one in force."""
+    if redemption is not None:
+        return Verdict("deny", State.REDEEMED, (f"{redemption.by} redeemed it at {redemption.at}",))
+    if ruling.answer != "deny" and has_expired(ruling, now):
+        return lapsed(ruling)
+    if ruling.answer != "deny" and policy != ruling.policy_digest:
+        return Verdict("deny", State.SUPERSEDED, ("its version of the policy is not in force here; send it again",))
+    return Verdict(ruling.answer, ruling.state, ruling.reasons)
 
 
 def why_void(ruling: Ruling, policy: str, request: Request, now: datetime) -> str | None:

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 
 from proofmint.claims.digests import digest_of
 from proofmint.claims.handles import EarlierValue, no_ledger
@@ -66,13 +66,16 @@ class Decider:
                 raise Refused("busy", "the gate is closed" if self._is_closed else "too many requests wait; try again")
             self._waiting.put(work)
 
-    def close(self) -> None:
-        """What waits is still decided."""
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """What waits is still decided, unless the program is being stopped."""
         with self._closing:
             self._is_closed = True
             self._waiting.put(None)
         try:
-            self._thread.join()
+            self._thread.join(1 if kind in (KeyboardInterrupt, SystemExit) else None)
         finally:  # after an interrupt, too
             self._checkers.z3.kill()
 
@@ -132,7 +135,7 @@ class Decider:
                 return False
             sealed = [replace(one, entry=entry.number) for one, entry in zip(sealed, entries, strict=True)]
         for one, its in zip(asked, sealed, strict=True):
-            one.answer.set_result(sealing.view(its, now))
+            one.answer.set_result(sealing.view(its, now, self._policy.digest))
         return True
 
     def _is_repeated(self, asked: Asked) -> bool:

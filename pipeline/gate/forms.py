@@ -33,6 +33,7 @@ class State(StrEnum):
     ALLOWED = auto()
     REDEEMED = auto()
     EXPIRED = auto()
+    SUPERSEDED = auto()  # by another version of the policy
     REJECTED = auto()
     DENIED = auto()
 
@@ -96,7 +97,7 @@ class Redemption(Stored):
 
 
 class Decision(BaseModel, frozen=True, defer_build=True):
-    """As it stands now: an allow that has expired or was redeemed answers `deny`. True only for `allow`."""
+    """As it stands now: an allow that is spent, expired or superseded answers `deny`. True only for `allow`."""
 
     format: Literal[1] = 1
     id: str

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self
 
 from pydantic import JsonValue
 
@@ -61,14 +61,14 @@ class Gate:
                 ledger = None if address is None else closing.enter_context(Ledger(address, create=True))
             self._book = None if ledger is None else Book(ledger, self._key)
             self._decider = Decider(self.policy, files.sources(), self._book, self._key, timeout, most_waiting)
-            closing.callback(self._decider.close)
+            closing.enter_context(self._decider)
             self._closing = closing.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, *fault: Any) -> None:
+        self._closing.__exit__(*fault)
 
     async def __aenter__(self) -> Self:
         return self
@@ -117,13 +117,10 @@ class Gate:
         if first.ruling.policy != self.policy.name:
             raise no_such_decision()
         decision = self._kept.current(first, self.policy)
-        if decision and (self._key is None or decision.policy_digest != self.policy.digest):
-            why = (
-                "without the gate's key (--key) it cannot be believed"
-                if self._key is None
-                else "the policy has changed"
+        if decision and self._key is None:
+            raise Refused(
+                "conflict", "the ledger has an allow, but without the gate's key (--key) it cannot be believed"
             )
-            raise Refused("conflict", f"the ledger has an allow, but {why}")
         return decision
 
     async def adecision(self, decision_id: str) -> Decision:

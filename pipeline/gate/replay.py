@@ -18,7 +18,9 @@ from proofmint.pipeline.gate.policy import Policy, load_policy
 from proofmint.pipeline.report import ClaimReport, Report
 from proofmint.pipeline.run import Run
 from proofmint.pipeline.signing import BadEnvelope
+from proofmint.pipeline.status import Status, worst
 
+_AT_BEST = {"allow": Status.VERIFIED, "hold": Status.NEEDS_REVIEW, "deny": Status.REFUTED}
 _SETTLED = {"answer", "state", "reasons", "hold", "votes", "issued_at", "expires_at"}
 
 
@@ -51,7 +53,8 @@ def replay(opened: Opened, replayer: Replayer, rows: str | None) -> Replayed:
     if opened.subjects != (sealing.subject_of(ruling.id, ruling.request),):
         unlike.append("subject: it does not name the request by its id and digest")
     claims = tuple(ClaimReport(**dict(check)) for check in found.claims)
-    report = of_rule.report.model_copy(update={"status": found.status, "claims": claims, "title": policy.title})
+    status = worst([found.status, _AT_BEST[ruling.answer]])
+    report = of_rule.report.model_copy(update={"status": status, "claims": claims, "title": policy.title})
     used = (ruling.proofs, *filter(None, [ruling.hold]), *replayer.behind(list(origins.values())))
     return Replayed(report, tuple(unlike), (*of_rule.notes, *_notes(ruling)), run, beside=used)
 

@@ -7,11 +7,12 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
+from proofmint.claims.digests import digest_of
 from proofmint.pipeline.certificates.bundle import certificate_digest
-from proofmint.pipeline.certificates.statement import Envelope, Subject, bare, issue, open_envelope, sha256
+from proofmint.pipeline.certificates.statement import Envelope, Subject, bare, issue, open_envelope
 from proofmint.pipeline.gate import core
-from proofmint.pipeline.gate.forms import APPROVAL, DECISION, Decision, Redemption, Request, Ruling, State, Vote
-from proofmint.pipeline.signing import BadEnvelope, PrivateKey, PublicKey, canonical
+from proofmint.pipeline.gate.forms import APPROVAL, DECISION, Decision, Redemption, Request, Ruling, Vote
+from proofmint.pipeline.signing import BadEnvelope, PrivateKey, PublicKey
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Sealed:
 
 
 def subject_of(decision_id: str, request: Request) -> Subject:
-    return Subject.of(decision_id, sha256(canonical(request)))
+    return Subject.of(decision_id, digest_of(request))
 
 
 def seal_ruling(ruling: Ruling, key: PrivateKey | None) -> Sealed:
@@ -61,13 +62,12 @@ def is_signed_by(envelope: JsonValue, *keys: PublicKey | None) -> bool:
     return False
 
 
-def view(sealed: Sealed, now: datetime, votes: Sequence[Vote] = (), redemption: Redemption | None = None) -> Decision:
+def view(
+    sealed: Sealed, now: datetime, policy: str | None, votes: Sequence[Vote] = (), redemption: Redemption | None = None
+) -> Decision:
+    """`policy` is the digest of the one in force."""
     ruling = sealed.ruling
-    verdict = core.Verdict(ruling.answer, ruling.state, ruling.reasons)
-    if redemption is not None:
-        verdict = core.Verdict("deny", State.REDEEMED, (f"{redemption.by} redeemed it at {redemption.at}",))
-    elif ruling.answer != "deny" and core.has_expired(ruling, now):
-        verdict = core.lapsed(ruling)
+    verdict = core.as_it_stands(ruling, policy, redemption, now)
     return Decision.model_construct(
         id=ruling.id,
         answer=verdict.answer,

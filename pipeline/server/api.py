@@ -15,10 +15,12 @@ from proofmint.pipeline.gate.sealing import is_signed_by
 from proofmint.pipeline.ledger import provenance, views
 from proofmint.pipeline.page.content import declared
 from proofmint.pipeline.server.guard import Guarded, Problem, access, caller, shared
+from proofmint.pipeline.server.service import Queue
 from proofmint.pipeline.server.wordings import Review
 
 REFUSALS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, 503: {"model": Problem}}
 NEWEST = 2**53
+After = Annotated[int, Query(ge=0, le=NEWEST)]
 router = APIRouter(prefix="/v1", route_class=Guarded, responses=REFUSALS)
 
 _ANYONE, _REVIEWERS = access(*Role), access(Role.APPROVER, Role.AUDITOR)
@@ -41,11 +43,6 @@ class Comment(BaseModel, extra="forbid"):
 
 class Choice(Comment):
     drafts: list[Annotated[str, Field(max_length=64)]] = Field(description="The id of one draft for each wording.")
-
-
-class Queue(BaseModel):
-    decisions: list[Decision]
-    reviews: list[Review]
 
 
 @router.get("/gates", openapi_extra=_ANYONE)
@@ -86,10 +83,9 @@ async def decide(request: Request) -> Response:
 
 
 @router.get("/queue", openapi_extra=_REVIEWERS)
-def queue(request: Request) -> Queue:
+def queue(request: Request, after: After = 0) -> Queue:
     """What waits for a person, the oldest first."""
-    decisions, reviews = shared(request).service.queue()
-    return Queue(decisions=decisions, reviews=reviews)
+    return shared(request).service.queue(after)
 
 
 @router.get("/decisions/{id}", openapi_extra=_ANYONE)

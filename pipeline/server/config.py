@@ -8,7 +8,7 @@ from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
 
 REQUEST_BYTES = 2**20  # of any body but an upload
 FAILURES_A_SECOND = 5  # wrong tokens from one address
-MOST_HOLDS_SHOWN = 200
+QUEUE_PAGE = 100
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,19 @@
 """All that a server holds and does, apart from HTTP. Its methods block, and may raise Refused."""
 
 import logging
+import re
 import secrets
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from typing import Self
 
+from pydantic import BaseModel, Field
+
 from proofmint.claims.digests import digest_of
 from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput
 from proofmint.pipeline.certificates.record import now
-from proofmint.pipeline.gate.book import Book, fact_label, no_such_decision, undecided
+from proofmint.pipeline.gate.book import Book, fact_label, ids_from, no_such_decision, undecided
 from proofmint.pipeline.gate.forms import DECISION, Decision, Refused
 from proofmint.pipeline.gate.gate import Gate
 from proofmint.pipeline.gate.identity import Identity
@@ -18,15 +21,23 @@ from proofmint.pipeline.gate.policy import Policy
 from proofmint.pipeline.gate.tokens import Tokens
 from proofmint.pipeline.ledger import Entry, Ledger, views
 from proofmint.pipeline.ledger.store import CERTIFICATE
-from proofmint.pipeline.server.config import MOST_HOLDS_SHOWN, Config
+from proofmint.pipeline.server.config import QUEUE_PAGE, Config
 from proofmint.pipeline.server.jobs import Job, Jobs, Kind
 from proofmint.pipeline.server.runner import Runner
 from proofmint.pipeline.server.webhook import Webhook
 from proofmint.pipeline.server.wordings import WORDING, Review, Reviews
 from proofmint.pipeline.signing import read_private
 
-_TIDYING_SECONDS = 10
+_TIDYING_SECONDS = 5
 _log = logging.getLogger("proofmint.server")
+
+
+class Queue(BaseModel):
+    """The oldest first."""
+
+    decisions: list[Decision]
+    reviews: list[Review]
+    next: int | None = Field(description="If there may be more, pass this as `after`.")
 
 
 class Service:
@@ -80,22 +91,23 @@ class Service:
             raise no_such_decision()
         return self.book.current(first, policy)
 
-    def queue(self) -> tuple[list[Decision], list[Review]]:
-        """The oldest first. What another key has signed is not this gate's to decide."""
-        holds, reviews = [], []
-        for decision_id in undecided(self.ledger, DECISION, MOST_HOLDS_SHOWN):
+    def queue(self, after: int) -> Queue:
+        """What another key has signed, or another version of a policy has held, is not this gate's to decide."""
+        holds, reviews, waiting = [], [], undecided(self.ledger, (DECISION, WORDING), QUEUE_PAGE, after)
+        for _, waiting_id in waiting:
             with suppress(Refused):
-                holds.append(self.decision(decision_id))
-        for review_id in undecided(self.ledger, WORDING, MOST_HOLDS_SHOWN):
-            with suppress(Refused):
-                reviews.append(self.reviews.get(review_id))
-        return [hold for hold in holds if hold.answer == "hold"], reviews
+                if self.ledger.get(WORDING, waiting_id):
+                    reviews.append(self.reviews.get(waiting_id))
+                elif (decision := self.decision(waiting_id)).answer == "hold":
+                    holds.append(decision)
+        return Queue(decisions=holds, reviews=reviews, next=waiting[-1][0] if len(waiting) == QUEUE_PAGE else None)
 
     def search(self, words: str, before: int, most: int) -> list[Entry]:
         """The newest first: by id, account, policy, answer, text fact, handle, digest or number."""
         if not (words := words.strip()):
             return self.ledger.latest(None, most=most, before=before)
-        labels = dict.fromkeys([words, words.lower(), f"sha256:{words.lower()}", fact_label(words)])
+        ids = ids_from(self.ledger, (DECISION, WORDING), words, most) if re.fullmatch("[0-9a-f]{8,31}", words) else []
+        labels = dict.fromkeys([words, words.lower(), f"sha256:{words.lower()}", fact_label(words), *ids])
         found = [entry for label in labels for entry in self.ledger.labelled(label, most=most, before=before)]
         found += filter(None, [self.ledger.get(CERTIFICATE, words)])
         with suppress(InvalidInput):
@@ -124,7 +136,7 @@ class Service:
     def _tidy(self) -> bool:
         """Denies the holds that have expired, so that the webhook tells of them too."""
         known, self._expiries = self._expiries, {}
-        for decision_id in undecided(self.ledger, DECISION, 100_000):
+        for _, decision_id in undecided(self.ledger, [DECISION], 100_000):
             with suppress(Refused):
                 self._expiries[decision_id] = known.get(decision_id) or self.book.first(decision_id).ruling.expires_at
                 if self._expiries[decision_id] <= now() and not self._stopping.is_set():

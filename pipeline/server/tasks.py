@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import tempfile
 import threading
@@ -55,10 +56,15 @@ class Done:
 
 def work(connection: Connection, config: Config) -> None:
     """Until the server goes, however it goes."""
-    with Checkers(Options(timeout=config.timeout, proposer="built-in")) as warm, Ledger(config.ledger) as ledger:
+    with (
+        Checkers(Options(timeout=config.timeout, proposer="built-in")) as warm,
+        Ledger(config.ledger) as ledger,
+        tempfile.TemporaryDirectory(prefix="proofmint-") as scratch,
+    ):
 
         def stop(*_: object) -> None:
             warm.z3.kill()  # the sandboxed ones die with this process
+            shutil.rmtree(scratch, ignore_errors=True)
             os._exit(1)
 
         def watch() -> None:
@@ -69,7 +75,7 @@ def work(connection: Connection, config: Config) -> None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, stop)
         threading.Thread(target=watch, daemon=True).start()
-        worker = _Worker(config, warm, ledger, read_private(config.key))
+        worker = _Worker(config, warm, ledger, read_private(config.key), scratch)
         with suppress(EOFError, BrokenPipeError):
             while True:
                 connection.send(worker.do(*connection.recv()))
@@ -81,6 +87,7 @@ class _Worker:
     warm: Checkers
     ledger: Ledger
     key: PrivateKey
+    scratch: str  # for a table while it is read
 
     def do(self, job: Job, given: bytes) -> Done:
         head, _, rows = given.partition(b"\n")
@@ -119,7 +126,7 @@ class _Worker:
         from proofmint.pipeline.batch.sources.opening import TableFile
 
         name = task.table or ""
-        with tempfile.TemporaryDirectory(prefix="proofmint-") as folder, ExitStack() as cleanup:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder, ExitStack() as cleanup:
             path, out = Path(folder, "rows" + Path(name).suffix), Path(folder, "results.csv")
             path.write_bytes(rows)
             table = TableRun(

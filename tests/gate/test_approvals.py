@@ -165,10 +165,10 @@ def test_a_changed_policy_voids_what_is_open(open_gate, approved, gate, large, c
     for act in (
         lambda: changed.approve(waiting.id, by=person("ann")),
         lambda: changed.redeem(approved.id, large, by=clerk),
-        lambda: changed.decision(approved.id),
     ):
         with pytest.raises(Refused, match="policy"):
             act()
+    assert {(d.answer, d.state) for d in map(changed.decision, (waiting.id, approved.id))} == {("deny", "superseded")}
 
 
 def test_an_allow_is_checked_offline(held, approved, large, key, tmp_path):
@@ -210,7 +210,7 @@ def test_a_decision_replays_and_an_edited_one_does_not(gate, held, approved, lar
     assert replayed(whole, "--trust", key.with_suffix(".pub"))[0] == 0
     assert replayed(approved.certificate)[0] == 2
     denied = gate.certificate(gate.decide(large | {"budget_left": "1"}))
-    assert replayed(denied)[0] == 1
+    assert (replayed(denied)[0], replayed(gate.certificate(held))[0]) == (1, 3)
     for envelope, change in (
         (whole, {"votes": ()}),
         (gate.certificate(held), {"answer": "allow"}),

@@ -76,6 +76,20 @@ def test_a_job_past_its_time_fails_and_a_hasty_account_waits(site):
     assert server.get("auditor", "/v1/gates").status_code == 200
 
 
+def test_a_long_queue_has_pages_and_an_expired_hold_leaves_it(site, listener, large, eventually):
+    brief = (site.folder / "payment.policy").read_text().replace("payments", "brief").replace("3 day", "1 second")
+    (site.folder / "brief.policy").write_text(brief)
+    url, received = listener
+    server = site.start("brief.policy", f"--webhook={url}")
+    expiring = server.post("clerk", "/v1/gates/brief", large).json()["id"]
+    held = [server.ask(large)["id"] for _ in range(105)]
+    eventually(lambda: received)
+    assert (received[0][0], open_ruling(received[0][1], [site.key.public]).ruling.state) == (expiring, "expired")
+    first = server.get("auditor", "/v1/queue").json()
+    rest = server.get("auditor", "/v1/queue", params={"after": first["next"]}).json()
+    assert [one["id"] for one in first["decisions"] + rest["decisions"]] == held and rest["next"] is None
+
+
 def test_the_webhook_is_signed_and_tried_again(site, listener, large, small, eventually):
     url, received = listener
     server = site.start(f"--webhook={url}")

@@ -94,7 +94,7 @@ def test_a_payment_is_held_approved_and_redeemed_once(server, large, write):
     assert server.get("clerk", path).json()["state"] == "redeemed"
     assert server.get("intern", path).status_code == 404
     assert run_command(["replay", write(server.get("auditor", f"{path}/certificate").text, "cert.json")]) == 0
-    found = server.get("auditor", "/v1/ledger", params={"q": held["id"]}).json()["entries"]
+    found = server.get("auditor", "/v1/ledger", params={"q": held["id"][:8]}).json()["entries"]
     assert [entry["kind"] for entry in found] == ["redemption", "outcome", "approval", "decision"]
     assert server.get("auditor", f"/v1/ledger/{held['entry']}").json()["content"] == held["certificate"]
 

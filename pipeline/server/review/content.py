@@ -149,6 +149,7 @@ def summary(entry: Entry) -> dict[str, str]:
     }
 
 
-def in_brief(request: Request, first: tuple[str, ...] = ()) -> str:
+def in_brief(request: Request, policy: Policy | None = None) -> str:
+    first = [*policy.claimed, *(var.name for var in policy.rule.inputs)] if policy else []
     names = [name for name in dict.fromkeys([*first, *request]) if isinstance(request.get(name), str)]
     return " · ".join(f"{name[:30]} {str(request[name])[:40]}" for name in names[:3])

@@ -23,8 +23,7 @@ from proofmint.pipeline.gate.gate import whole_certificate
 from proofmint.pipeline.gate.identity import Identity, Role
 from proofmint.pipeline.ledger import provenance
 from proofmint.pipeline.page import rendering
-from proofmint.pipeline.server.api import NEWEST
-from proofmint.pipeline.server.config import MOST_HOLDS_SHOWN
+from proofmint.pipeline.server.api import NEWEST, After
 from proofmint.pipeline.server.guard import Guarded, Problem, access, caller, holder_of, shared
 from proofmint.pipeline.server.review import content
 from proofmint.pipeline.server.review.sessions import COOKIE, SECONDS, Sessions, is_from_this_site
@@ -111,19 +110,12 @@ async def sign_out() -> Response:
 
 
 @router.get("/review", openapi_extra=access(*_READERS))
-def queue_page(request: Request) -> Response:
+def queue_page(request: Request, after: After = 0) -> Response:
     service = shared(request).service
-    holds, reviews = service.queue()
-    policies = [service.policy_of(hold.policy, hold.policy_digest) for hold in holds]
-    rows = [
-        (
-            hold,
-            policy.title if policy else hold.policy,
-            content.in_brief(hold.request, policy.claimed if policy else ()),
-        )
-        for hold, policy in zip(holds, policies, strict=True)
-    ]
-    return _page(request, "queue.html", holds=rows, reviews=reviews, is_cut=len(holds) >= MOST_HOLDS_SHOWN)
+    queue = service.queue(after)
+    policies = [(hold, service.gate(hold.policy).policy) for hold in queue.decisions]
+    holds = [(hold, policy.title, content.in_brief(hold.request, policy)) for hold, policy in policies]
+    return _page(request, "queue.html", holds=holds, reviews=queue.reviews, later=queue.next)
 
 
 @router.get("/review/decisions/{id}", openapi_extra=access(*_READERS))
@@ -140,13 +132,11 @@ def decision_page(request: Request, id: str) -> Response:
 
 def _why_barred(service: Service, decision: Decision, who: Identity) -> str | None:
     """Only to spare a person the form: the vote itself is judged again."""
-    policy, hold = service.policy_of(decision.policy, decision.policy_digest), service.book.first(decision.id)
-    if Role.APPROVER not in who.roles:
+    quorum, hold = service.gate(decision.policy).policy.quorum, service.book.first(decision.id)
+    if Role.APPROVER not in who.roles or quorum is None:
         return "your role is to read"
-    if policy is None or policy.quorum is None:
-        return "the policy has changed since, so the request must be sent again"
     vote = Vote(id=decision.id, hold=hold.digest, by=who.name, credential=who.credential, approves=True, at=now())
-    objection = core.objection(hold.ruling, hold.digest, policy.quorum, decision.votes, vote)
+    objection = core.objection(hold.ruling, hold.digest, quorum, decision.votes, vote)
     return str(objection) if objection else None
 
 
