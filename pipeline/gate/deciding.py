@@ -27,7 +27,7 @@ from proofmint.pipeline.gate.shortcut import Shortcut
 from proofmint.pipeline.ledger import AlreadyRecorded, provenance
 from proofmint.pipeline.signing import PrivateKey
 
-_AT_ONCE = {Level.Z3: 64, Level.LEAN: 4}
+_AT_ONCE = {Level.Z3: 64, Level.LEAN: 8}
 _RETRY_SECONDS = 60  # for proofs that a time-out or a fault has left open
 
 

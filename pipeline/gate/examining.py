@@ -1,14 +1,15 @@
 """From requests to findings: the exact evaluator first, and a prover for whatever it would let through."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from proofmint.claims.errors import CheckerUnavailable
 from proofmint.claims.handles import LookUp
-from proofmint.claims.obligations import Question
+from proofmint.claims.obligations import Obligation, Question
 from proofmint.claims.rule import Level
+from proofmint.claims.terms import all_of
 from proofmint.claims.values import as_term
+from proofmint.pipeline.attempt import Attempt, names_of
 from proofmint.pipeline.certificates.record import Origin, Verdict
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.gate.facts import Facts, check_names, demanded, evaluate
@@ -16,10 +17,13 @@ from proofmint.pipeline.gate.forms import Check, Findings, Request
 from proofmint.pipeline.gate.policy import Policy
 from proofmint.pipeline.gate.shortcut import Shortcut
 from proofmint.pipeline.judging import Outcome, judge_holds
+from proofmint.pipeline.mint import meets
 from proofmint.pipeline.run import Run, internal_fault
 from proofmint.pipeline.sources import within_sources
 from proofmint.pipeline.status import Status, worst
 from proofmint.pipeline.version import VERSION
+
+_Vouched = tuple[Outcome, dict[str, str]]  # with the provers' versions
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,12 @@ class Examiner:
             return [Examined(_findings(standing))] * len(requests)
         read = [self._evaluated(request) for request in requests]
         agreed = [one for one in read if isinstance(one, Facts)]
-        confirmed = iter(self.shortcut.confirms(agreed) if self.shortcut else [False] * len(agreed))
+        confirmed = iter(self._confirmed_together(agreed))
         return [
-            self._vouched(one, next(confirmed), standing) if isinstance(one, Facts) else Examined(one) for one in read
+            self._examined(one, next(confirmed) or self._alone(one), standing)
+            if isinstance(one, Facts)
+            else Examined(one)
+            for one in read
         ]
 
     def _evaluated(self, request: Request) -> Facts | Findings:
@@ -57,12 +64,30 @@ class Examiner:
             return _findings([Check(name="request", status=Status.ERROR, reason=reason)])
         return _findings(facts.faults, facts) if facts.faults else facts
 
-    def _vouched(self, facts: Facts, is_confirmed: bool, standing: list[Check]) -> Examined:
-        if is_confirmed and self.shortcut and self.policy.level is Level.Z3:
-            outcome, versions = Outcome(Status.VERIFIED, ("exact", "z3")), {"z3": self.shortcut.z3.version}
-        else:
-            outcome = self._by_provers(facts)
-            versions = {proof.checker.value: proof.version for proof in outcome.proofs}
+    def _confirmed_together(self, requests: list[Facts]) -> list[_Vouched | None]:
+        """One call of a prover for many. None for each that it leaves to be judged alone."""
+        if self.policy.level is Level.Z3 and (shortcut := self.shortcut):
+            by_z3 = Outcome(Status.VERIFIED, ("exact", "z3"))
+            return [(by_z3, {"z3": shortcut.z3.version}) if holds else None for holds in shortcut.confirms(requests)]
+
+        def judge(attempt: Attempt) -> Outcome:
+            goals = [self._question(facts).about(facts.case).goal for facts in requests]
+            proofs = attempt.confirm(Obligation("requests", (), (), all_of(goals))).proofs
+            status = Status.VERIFIED if meets(attempt.level, proofs) else Status.UNKNOWN
+            return Outcome(status, ("exact", *names_of(proofs)), proofs=proofs)
+
+        together = self._judged(judge) if len(requests) > 1 else None
+        return [together if together and together[0].status is Status.VERIFIED else None] * len(requests)
+
+    def _alone(self, facts: Facts) -> _Vouched:
+        return self._judged(lambda attempt: judge_holds(attempt, self._question(facts), facts.case))
+
+    def _judged(self, judge: Callable[[Attempt], Outcome]) -> _Vouched:
+        outcome = Run(self.policy.file, self.checkers).judge("request", self.policy.level, judge)[1]
+        return outcome, {proof.checker.value: proof.version for proof in outcome.proofs}
+
+    def _examined(self, facts: Facts, vouched: _Vouched, standing: list[Check]) -> Examined:
+        outcome, versions = vouched
         outcome = within_sources(outcome, self.policy.level, facts.sources)
         names = check_names(self.policy, facts) if outcome.status is Status.VERIFIED else ["request"]
         checks = [
@@ -71,12 +96,10 @@ class Examiner:
         ]
         return Examined(_findings([*checks, *standing], facts), {"proofmint": VERSION} | versions)
 
-    def _by_provers(self, facts: Facts) -> Outcome:
+    def _question(self, facts: Facts) -> Question:
         policy = self.policy
         claimed = {name: as_term(value, policy.rule.definitions[name].type) for name, value in facts.claimed.items()}
-        question = Question("request", policy.rule, (), demanded(policy, claimed, facts.needs_approval), True)
-        judge = partial(judge_holds, question=question, case=facts.case)
-        return Run(policy.file, self.checkers).judge("request", policy.level, judge)[1]
+        return Question("request", policy.rule, (), demanded(policy, claimed, facts.needs_approval), True)
 
 
 def _standing(verdict: Verdict) -> Check:

@@ -140,11 +140,16 @@ def test_for_all_claims_are_proved_once_for_each_digest(open_gate, small, tmp_pa
     assert len(proved) == 4  # with no signature, the ledger's word is not taken
 
 
-def test_at_the_lean_level_lean_vouches_for_every_claim(open_gate, small):
+def test_at_the_lean_level_lean_vouches_for_every_claim(open_gate, small, monkeypatch):
     gate = open_gate(more="require: lean\n")
-    decision = gate.decide(small)
-    assert decision and all("lean" in claim.checked_by for claim in decision.claims)
-    assert not gate.decide(small | {"payout": "98.01"})
+
+    async def together(*budgets):
+        return await asyncio.gather(*(gate.adecide(small | {"budget_left": budget}) for budget in budgets))
+
+    for decision in [*asyncio.run(together(98, 99, 100, 101)), gate.decide(small)]:
+        assert decision and all("lean" in claim.checked_by for claim in decision.claims)
+    monkeypatch.setattr("proofmint.pipeline.gate.facts._false_claims", lambda *_: [])
+    assert list(map(bool, asyncio.run(together(98, 99, 97, 100)))) == [True, True, False, True]
 
 
 def test_python_values_are_exact_and_a_float_is_refused(gate, small):

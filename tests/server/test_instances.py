@@ -1,10 +1,17 @@
 """Several instances, instances that are killed, limits and the webhook."""
 
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import httpx
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from proofmint.pipeline.cli.entry import run_command
 from proofmint.pipeline.gate.gate import allowed
@@ -74,6 +81,19 @@ def test_a_job_past_its_time_fails_and_a_hasty_account_waits(site):
     wrong = {"Authorization": "Bearer wrong"}
     assert any(server.get(None, "/v1/gates", headers=wrong).status_code == 429 for _ in range(400))
     assert server.get("auditor", "/v1/gates").status_code == 200
+
+
+def test_it_serves_https_with_a_secure_cookie(site):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
+    now, names = datetime.now(UTC), x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    pem = builder.add_extension(names, critical=False).sign(key, SHA256()).public_bytes(Encoding.PEM)
+    (site.folder / "tls.pem").write_bytes(pem + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+    server = site.start("--tls-cert=tls.pem", "--tls-key=tls.pem")
+    with httpx.Client(verify=ssl.create_default_context(cadata=pem.decode()), trust_env=False) as client:
+        form = {"token": site.tokens["auditor"]}
+        signed_in = client.post(f"{server.url}/review/sign-in", data=form, headers={"Origin": server.url})
+    assert server.url.startswith("https://") and "; Secure" in signed_in.headers["Set-Cookie"]
 
 
 def test_a_long_queue_has_pages_and_an_expired_hold_leaves_it(site, listener, large, eventually):
