@@ -15,6 +15,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from proofmint.claims.loader import load
+from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.gate.tokens import Tokens
 from proofmint.pipeline.ledger import Ledger
 from proofmint.pipeline.signing import generate
@@ -27,6 +29,24 @@ ACCOUNTS = {
     "treasurer": ["requester", "approver"],
     "auditor": ["auditor"],
 }
+EXPENSE = """\
+inputs:
+  lines: {list: {fields: {what: text, price: EUR}}}
+  allowance: EUR
+define:
+  total: sum(line.price for line in lines)
+  usual: 500 EUR
+mint: usual
+"""
+EXPENSE_POLICY = """\
+name: expenses
+rule: expense.yaml
+digest: DIGEST
+claims: {covered: total <= allowance}
+approval: {by: approver}
+trust: {handles: DIGEST}
+lasts: 1 day
+"""
 DRAFTS = ["0 if total >= 50 USD else 5 USD", "0 if total > 50 USD else 5 USD", "0 if total >= 50 USD else 5 USD"]
 
 
@@ -117,7 +137,10 @@ def eventually_fixture():
 def server(tmp_path_factory):
     with Site(tmp_path_factory.mktemp("server")) as site:
         (site.folder / "model.json").write_text(json.dumps([{"draft": draft} for draft in DRAFTS * 8]))
-        yield site.start("--proposer=scripted:model.json", "--upload-mib=2")
+        (site.folder / "expense.yaml").write_text(EXPENSE)
+        digest = load(str(site.folder / "expense.yaml"), DiskFiles(), for_rows=True).digest
+        (site.folder / "expense.policy").write_text(EXPENSE_POLICY.replace("DIGEST", digest))
+        yield site.start("expense.policy", "--proposer=scripted:model.json", "--upload-mib=2")
 
 
 @pytest.fixture

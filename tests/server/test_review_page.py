@@ -99,6 +99,19 @@ def test_text_stays_text_and_is_found_in_the_ledger(page, server, large):
     assert "the claim fails" in look(page, "denied")
 
 
+def test_an_approver_sees_every_line_and_what_a_handle_stands_for(page, server):
+    files = {"expense.yaml": (server.site.folder / "expense.yaml").read_text()}
+    handle = server.post("clerk", "/v1/verify", {"files": files}).json()["report"]["values"]["usual"]["handle"]
+    lines = [{"what": f"Taxi {number}", "price": "12.50"} for number in range(15)]
+    requests = ({"lines": lines, "allowance": handle}, {"lines": [None, {"what": []}], "odd": {}})
+    held, wrong = (server.post("clerk", "/v1/gates/expenses", request).json()["id"] for request in requests)
+    sign_in(page, server, "approver", f"/review/decisions/{held}")
+    shown = look(page, "lines")
+    assert all(part in shown for part in ("Taxi 14", "by handle", "500.00 EUR", "187.50 EUR", "Approve"))
+    page.goto(f"/review/decisions/{wrong}")
+    assert "the request lacks it" in look(page, "invalid")
+
+
 def test_those_who_may_not_answer_get_no_form(page, server, large):
     path = f"/review/decisions/{server.ask(large, 'treasurer')['id']}"
     for who, said in (("treasurer", "their own request"), ("auditor", "your role is to read")):
