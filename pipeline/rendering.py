@@ -1,0 +1,222 @@
+"""Fills verified values into text, and refuses text with any quantity that neither they nor the user's words back."""
+
+import json
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from datetime import date
+from fractions import Fraction
+from itertools import islice
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput
+from proofmint.claims.handles import HANDLE, EarlierValue
+from proofmint.claims.source import Mistake, quoted
+from proofmint.claims.types import ListOf, Record, Type
+from proofmint.claims.values import as_json, unit_of
+from proofmint.pipeline.mint import Verified
+from proofmint.pipeline.quantities import Quantity, as_read, quantities_in
+
+MOST_CHARACTERS, _MOST_FILLED, _MOST_REFUSALS = 100_000, 2_000_000, 100
+Why = Literal["unbacked", "unknown-handle", "altered", "hidden", "limit"]
+_Fault = tuple[int, int, Why, str]
+
+_NAMED = re.compile(r"\{ *sha256:[^{}\s]{0,100} *\}|sha256:[0-9a-f]{8,}")
+_MARK, _UNSEEN = "\ufffc", "\u200b"  # they stand for a value, and keep its width, while the text around it is read
+_IDIOM = re.compile(r"\b(?:no[ -]one|one another|grand total|third[ -]part(?:y|ies)|double-check\w*)\b", re.IGNORECASE)
+_ITEM = re.compile(r"^[ \t]*([0-9]{1,3})[.)](?= \S)", re.MULTILINE)
+_WRAPPERS = "*_`\"'“”‘’"
+_BEFORE = re.compile(rf"(?:\A|[\s|—(\[])[{_WRAPPERS}(\[]*\Z")
+_AFTER = re.compile(rf"[{_WRAPPERS})\].,;:!?]*(?:\Z|[\s|—])")
+_RUNS_ON = re.compile(rf"[{_WRAPPERS})\]]* +[{_WRAPPERS}]*(?:[%‰0-9{_MARK}]|(?i:k|m|mn|bn|per ?cent)\b)")
+_RUNS_INTO = re.compile(rf"[0-9$€£¥][{_WRAPPERS}]* +[{_WRAPPERS}]*\Z")
+_REORDERING = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+class Refusal(BaseModel, frozen=True, defer_build=True):
+    """Lines and columns count from 1."""
+
+    code: Why
+    message: str
+    found: str
+    line: int
+    column: int
+
+
+class Rendered(BaseModel, frozen=True, defer_build=True):
+    """True only if there is text."""
+
+    format: Literal[1] = 1
+    status: Literal["rendered", "refused", "error"]
+    text: str | None = None
+    handles: tuple[str, ...] = ()  # those that were filled in
+    refusals: tuple[Refusal, ...] = ()
+    reason: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.status == "rendered"
+
+    def to_json(self) -> str:
+        return json.dumps(self.model_dump(exclude_none=True))
+
+
+def render(
+    text: str,
+    values: Verified | Iterable[Verified] = (),
+    *,
+    user_words: str = "",
+    ledger: str | os.PathLike[str] | None = None,
+) -> Rendered:
+    """Fill in each `{HANDLE}` from `values`, or from `ledger` after a replay. Any other quantity must be the user's."""
+    given = [values] if isinstance(values, Verified) else list(values)
+    if not all(isinstance(value, Verified) for value in given):
+        raise TypeError("each of `values` is a Verified value, as in `report.values.values()`")
+    known = {value.handle: _in_words(value.value, value.unit or "") for value in given}
+    try:
+        with ExitStack() as closing:
+            look_up = None if ledger is None else _replaying(os.fspath(ledger), closing)
+
+            def words_for(handle: str) -> str:
+                if handle in known:
+                    return known[handle]
+                if look_up is None:
+                    raise Mistake("bad-value", "no verified value that was given has this handle")
+                return in_words(look_up(handle))
+
+            return fill(text, words_for, user_words)
+    except (CheckerUnavailable, InvalidInput) as fault:
+        return Rendered(status="error", reason=str(fault))
+
+
+def _replaying(address: str, closing: ExitStack) -> Callable[[str], EarlierValue]:
+    from proofmint.pipeline.certificates.replayer import Replayer
+    from proofmint.pipeline.checkers import Checkers, Options
+    from proofmint.pipeline.ledger import Ledger, provenance
+
+    ledger = closing.enter_context(Ledger(address))
+    replayer = Replayer(closing.enter_context(Checkers(Options(proposer="built-in"))), ledger.certificate)
+    return lambda handle: provenance.look_up(ledger, replayer, handle)
+
+
+def in_words(earlier: EarlierValue) -> str:
+    """All its digits, and its unit."""
+    return _typed(as_json(earlier.value, earlier.type), earlier.type)
+
+
+def _typed(value: JsonValue, kind: Type) -> str:
+    if isinstance(value, list) and isinstance(kind, ListOf):
+        return _listed(_typed(item, kind.item) for item in value)
+    if isinstance(value, dict) and isinstance(kind, Record):
+        return _listed(f"{name}: {_typed(value[name], part)}" for name, part in kind.fields)
+    return _in_words(value, str(unit_of(kind)))
+
+
+def _in_words(value: JsonValue, unit: str) -> str:
+    if isinstance(value, list):
+        return _listed(_in_words(item, unit) for item in value)
+    if isinstance(value, dict):
+        return _listed(f"{name}: {_in_words(part, '')}" for name, part in value.items())
+    return str(value).lower() if isinstance(value, bool) else f"{value} {unit}" if unit else str(value)
+
+
+def _listed(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def fill(text: str, words_for: Callable[[str], str], user_words: str) -> Rendered:
+    """`words_for` gives the text for a handle, and raises Mistake if there is none."""
+    if max(len(text), len(user_words)) > MOST_CHARACTERS:
+        return _too_long(f"the text and the user's words may each have {MOST_CHARACTERS:,} characters")
+    words: dict[str, str] = {}
+    faults: list[_Fault] = []
+    length = len(text)
+    for named in _NAMED.finditer(text):
+        handle = named[0].strip("{ }")
+        try:
+            if not (HANDLE.fullmatch(handle) and named[0].startswith("{")):
+                raise Mistake("bad-value", "name a value by its whole handle, in braces: {sha256:…}")
+            if handle not in words:
+                words[handle] = words_for(handle)
+            length += len(words[handle])
+        except Mistake as mistake:
+            faults.append((*named.span(), "unknown-handle", mistake.message))
+        if length > _MOST_FILLED:
+            return _too_long(f"with its values, the text may have {_MOST_FILLED:,} characters")
+        if len(faults) == _MOST_REFUSALS:
+            break
+    ends = {named.start(): named.end() for named in _NAMED.finditer(text)}
+    own = _NAMED.sub(lambda named: _MARK.ljust(len(named[0]), _UNSEEN), text)
+    stated = quantities_in(_IDIOM.sub(lambda idiom: "|" * len(idiom[0]), _without_item_numbers(own)))
+    for found in (_hidden(text), _altered(own, stated, ends), _unbacked(stated, user_words)):
+        faults += islice(found, _MOST_REFUSALS)
+    if faults:
+        refusals = tuple(_refusal(text, *fault) for fault in sorted(faults)[:_MOST_REFUSALS])
+        return Rendered(status="refused", refusals=refusals)
+    filled = _NAMED.sub(lambda named: words[named[0].strip("{ }")], text)
+    return Rendered(status="rendered", text=filled, handles=tuple(words))
+
+
+def _hidden(text: str) -> Iterator[_Fault]:
+    for at, character in enumerate(text):
+        is_control = unicodedata.category(character) in ("Cc", "Cs") and character not in "\n\t"
+        if (is_control and text[at : at + 2] != "\r\n") or character in _REORDERING + _MARK:
+            yield at, at + 1, "hidden", f"U+{ord(character):04X} can change how digits are shown; remove it"
+
+
+def _altered(own: str, stated: Iterable[Quantity], ends: Mapping[int, int]) -> Iterator[_Fault]:
+    """A sign, a suffix or a neighbouring number would make another amount of a value."""
+    characters = list(own)
+    for one in stated:
+        characters[one.start] = characters[one.end - 1] = "0"
+    read, places = as_read("".join(characters))
+    for mark in re.finditer(_MARK, read):
+        before, start = read[max(0, mark.start() - 40) : mark.start()], places[mark.start()]
+        if not (_BEFORE.search(before) and _AFTER.match(read, mark.end())):
+            message = "something is joined to this value, which comes with its own sign and unit; put spaces around it"
+        elif _RUNS_INTO.search(before) or _RUNS_ON.match(read, mark.end()):
+            message = "this value and what stands beside it would read as one amount; put a word or a comma between"
+        else:
+            continue
+        yield start, ends.get(start, start + 1), "altered", message
+
+
+def _unbacked(stated: Iterable[Quantity], user_words: str) -> Iterator[_Fault]:
+    said = defaultdict[object, dict[str | None, Quantity]](dict)
+    for one in quantities_in(user_words):
+        said[one.amount][one.unit] = one
+        if isinstance(one.amount, date):
+            said[Fraction(one.amount.year)]["date"] = Quantity(one.start, one.end, Fraction(one.amount.year), "date")
+    for one in stated:
+        if not any(map(one.is_same_unit, said[one.amount].values())):
+            message = "neither a handle nor the user's words back this; compute it and write its {handle}, or drop it"
+            yield one.start, one.end, "unbacked", message
+
+
+def _without_item_numbers(text: str) -> str:
+    """Those of a list that counts up from 1."""
+    last = 0
+
+    def blank(item: re.Match[str]) -> str:
+        nonlocal last
+        if int(item[1]) not in (1, last + 1):
+            return item[0]
+        last = int(item[1])
+        return " " * len(item[0])
+
+    return _ITEM.sub(blank, text)
+
+
+def _refusal(text: str, start: int, end: int, code: Why, message: str) -> Refusal:
+    found = text[start:end][:200] if code != "hidden" else ascii(text[start])[1:-1]
+    found = found.encode(errors="replace").decode()
+    line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+    return Refusal(code=code, message=f"{quoted(found)}: {message}", found=found, line=line, column=column)
+
+
+def _too_long(message: str) -> Rendered:
+    return Rendered(status="refused", refusals=(Refusal(code="limit", message=message, found="", line=1, column=1),))
