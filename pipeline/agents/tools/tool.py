@@ -1,0 +1,74 @@
+"""What a tool is: its fields are its arguments, and its docstring is what the agent is told."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from proofmint.claims.errors import Diagnostic
+from proofmint.claims.loader import Files
+from proofmint.pipeline.agents.desk import Desk
+from proofmint.pipeline.agents.office import Caller, Office
+from proofmint.pipeline.agents.root import INLINE, WithText
+from proofmint.pipeline.compute.sheet import wrong
+
+Require = Annotated[Literal["z3", "lean"] | None, Field(description="The least checker that counts.")]
+Seconds = Annotated[int | None, Field(ge=1, description="Seconds for each claim, if fewer than the server allows.")]
+Inputs = Annotated[
+    dict[str, Any],
+    Field(
+        default_factory=dict,
+        description='Names and their values, as text: "12.50 USD", "7.5%", "2025-01-31", a handle, or lists and '
+        "objects of those. A JSON number with a point is refused, since it is not exact.",
+    ),
+]
+
+
+class Answer(BaseModel, frozen=True):
+    """Every tool may answer `invalid`, with `errors`, or `error`, with a `reason`."""
+
+    status: str
+    reason: str | None = None
+    errors: tuple[Diagnostic, ...] = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    desk: Desk
+    caller: Caller
+
+    @property
+    def office(self) -> Office:
+        return self.desk.office
+
+
+class Tool(BaseModel, frozen=True, extra="forbid"):
+    name: ClassVar[str]
+    answer: ClassVar[type[Answer]]
+    changes_nothing: ClassVar[bool] = True  # but for the record of what was verified
+
+    @classmethod
+    def described(cls, office: Office) -> str | None:
+        """None if this server does not offer it."""
+        return " ".join((cls.__doc__ or "").split())
+
+    def is_quick(self, office: Office) -> bool:
+        """Then it does not wait behind proofs."""
+        return False
+
+    def run(self, call: Call) -> Answer:
+        """May raise any of Proofmint's errors."""
+        raise NotImplementedError
+
+
+class FileTool(Tool, frozen=True):
+    path: str | None = Field(default=None, description="A claim file under the server's root, or proofmint:NAME.")
+    text: str | None = Field(default=None, description="In place of `path`, the claim file itself, as YAML.")
+
+    def file(self, call: Call) -> tuple[str, Files]:
+        """Raises InvalidInput."""
+        if self.path is not None and self.text is None:
+            return self.path, call.office.root
+        if self.text is not None and self.path is None:
+            return INLINE, WithText(call.office.root, self.text)
+        raise wrong("schema", "give the claim file either by `path` or as `text`", "arguments")
