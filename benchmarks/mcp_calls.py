@@ -1,7 +1,7 @@
 """A warm `compute` call against an empty tool call on the same server: python -m benchmarks.mcp_calls
 
-The SDK's client calls the two in turn, so that noise falls on both alike. Each `compute` has new inputs, and Z3 confirms
-each. Exits with 1 if the ratio on stdio with no ledger is above 3.
+The SDK's client calls the two in turn, so that noise falls on both alike. Each `compute` has new inputs, which Z3
+confirms. Exits with 1 if the ratio on stdio with no ledger is above 3.
 """
 
 import os

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from datetime import date
 from fractions import Fraction
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, JsonValue
 
@@ -23,7 +23,7 @@ from proofmint.pipeline.mint import Verified
 from proofmint.pipeline.quantities import Quantity, as_read, quantities_in
 
 MOST_CHARACTERS, _MOST_FILLED, _MOST_REFUSALS = 100_000, 2_000_000, 100
-Why = Literal["unbacked", "unknown-handle", "altered", "hidden", "limit"]
+Why = Literal["unbacked", "unknown-handle", "other-rule", "altered", "hidden", "limit"]
 _Fault = tuple[int, int, Why, str]
 
 _NAMED = re.compile(r"\{ *sha256:[^{}\s]{0,100} *\}|sha256:[0-9a-f]{8,}")
@@ -65,30 +65,43 @@ class Rendered(BaseModel, frozen=True, defer_build=True):
         return json.dumps(self.model_dump(exclude_none=True))
 
 
+class Filling(NamedTuple):
+    words: str  # all its digits, and its unit
+    rule: str
+
+    @staticmethod
+    def of(earlier: EarlierValue) -> "Filling":
+        return Filling(_typed(as_json(earlier.value, earlier.type), earlier.type), earlier.rule)
+
+
 def render(
     text: str,
     values: Verified | Iterable[Verified] = (),
     *,
     user_words: str = "",
     ledger: str | os.PathLike[str] | None = None,
+    rules: str | Iterable[str] | None = None,
 ) -> Rendered:
-    """Fill in each `{HANDLE}` from `values`, or from `ledger` after a replay. Any other quantity must be the user's."""
+    """Fill in each `{HANDLE}` from `values`, or from `ledger` after a replay. Any other quantity must be the user's.
+
+    With `rules`, only the values of the rules with those digests are filled in.
+    """
     given = [values] if isinstance(values, Verified) else list(values)
     if not all(isinstance(value, Verified) for value in given):
         raise TypeError("each of `values` is a Verified value, as in `report.values.values()`")
-    known = {value.handle: _in_words(value.value, value.unit or "") for value in given}
+    known = {value.handle: Filling(_in_words(value.value, value.unit or ""), value.rule) for value in given}
     try:
         with ExitStack() as closing:
             look_up = None if ledger is None else _replaying(os.fspath(ledger), closing)
 
-            def words_for(handle: str) -> str:
+            def filling(handle: str) -> Filling:
                 if handle in known:
                     return known[handle]
                 if look_up is None:
                     raise Mistake("bad-value", "no verified value that was given has this handle")
-                return in_words(look_up(handle))
+                return Filling.of(look_up(handle))
 
-            return fill(text, words_for, user_words)
+            return fill(text, filling, user_words, [rules] if isinstance(rules, str) else rules)
     except (CheckerUnavailable, InvalidInput) as fault:
         return Rendered(status="error", reason=str(fault))
 
@@ -101,11 +114,6 @@ def _replaying(address: str, closing: ExitStack) -> Callable[[str], EarlierValue
     ledger = closing.enter_context(Ledger(address))
     replayer = Replayer(closing.enter_context(Checkers(Options(proposer="built-in"))), ledger.certificate)
     return lambda handle: provenance.look_up(ledger, replayer, handle)
-
-
-def in_words(earlier: EarlierValue) -> str:
-    """All its digits, and its unit."""
-    return _typed(as_json(earlier.value, earlier.type), earlier.type)
 
 
 def _typed(value: JsonValue, kind: Type) -> str:
@@ -128,21 +136,22 @@ def _listed(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
-def fill(text: str, words_for: Callable[[str], str], user_words: str) -> Rendered:
-    """`words_for` gives the text for a handle, and raises Mistake if there is none."""
+def fill(text: str, filling: Callable[[str], Filling], user_words: str, rules: Iterable[str] | None) -> Rendered:
+    """`filling` raises Mistake for a handle that has no value."""
     if max(len(text), len(user_words)) > MOST_CHARACTERS:
         return _too_long(f"the text and the user's words may each have {MOST_CHARACTERS:,} characters")
-    words: dict[str, str] = {}
+    used: dict[str, Filling] = {}
     faults: list[_Fault] = []
-    length = len(text)
+    length, trusted = len(text), None if rules is None else set(rules)
     for named in _NAMED.finditer(text):
         handle = named[0].strip("{ }")
         try:
             if not (HANDLE.fullmatch(handle) and named[0].startswith("{")):
                 raise Mistake("bad-value", "name a value by its whole handle, in braces: {sha256:…}")
-            if handle not in words:
-                words[handle] = words_for(handle)
-            length += len(words[handle])
+            used[handle] = value = used.get(handle) or filling(handle)
+            length += len(value.words)
+            if trusted is not None and value.rule not in trusted:
+                faults.append((*named.span(), "other-rule", "this value is not from one of the rules that count here"))
         except Mistake as mistake:
             faults.append((*named.span(), "unknown-handle", mistake.message))
         if length > _MOST_FILLED:
@@ -157,8 +166,8 @@ def fill(text: str, words_for: Callable[[str], str], user_words: str) -> Rendere
     if faults:
         refusals = tuple(_refusal(text, *fault) for fault in sorted(faults)[:_MOST_REFUSALS])
         return Rendered(status="refused", refusals=refusals)
-    filled = _NAMED.sub(lambda named: words[named[0].strip("{ }")], text)
-    return Rendered(status="rendered", text=filled, handles=tuple(words))
+    filled = _NAMED.sub(lambda named: used[named[0].strip("{ }")].words, text)
+    return Rendered(status="rendered", text=filled, handles=tuple(used))
 
 
 def _hidden(text: str) -> Iterator[_Fault]:

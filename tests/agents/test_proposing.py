@@ -88,6 +88,7 @@ def test_a_lean_proof_meets_a_models_guards(agent, monkeypatch):
         patch.setattr("proofmint.pipeline.checkers.Checkers.is_lean_sandboxed", False)
         patch.setattr(sandbox, "why_missing", lambda: "there is none")
         assert "only in a sandbox" in agent("submit_proof", obligation=one["id"], proof=PROOF)["reason"]
+        assert agent("list_obligations", text=GROWTH, timeout=1)["status"] == "error"
     wrong = agent("submit_proof", obligation=one["id"], proof="fun _ _ => Nat.le_refl _")
     assert wrong["status"] == "not_accepted" and wrong["feedback"][0]["line"] == 1
     assert agent("submit_proof", obligation=one["id"], proof=PROOF)["checked_by"] == ["lean"]

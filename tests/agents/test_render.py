@@ -139,6 +139,14 @@ def test_a_list_number_out_of_its_order_is_a_quantity(tax):
     assert [one.found for one in rendered("1. You owe\n99. That much", tax).refusals] == ["99"]
 
 
+def test_a_constant_is_a_value_unless_the_rules_that_count_are_named(calculator, tax):
+    guess = calculator.evaluate("9999 USD").values["result"]
+    assert render(f"{{{guess.handle}}}", guess).text == "9999.00 USD"
+    both = render(f"{{{tax.handle}}} or\n{{{guess.handle}}}", [tax, guess], rules=tax.rule)
+    assert [(one.code, one.line) for one in both.refusals] == [("other-rule", 2)]
+    assert not render(f"{{{tax.handle}}}", tax, rules=[])
+
+
 def test_only_verified_values_are_taken(tax):
     with pytest.raises(TypeError, match="Verified"):
         render("", [tax.as_json()])

@@ -76,6 +76,9 @@ def test_a_stored_rule_takes_the_agents_facts_and_handles(agent, write):
     pay = checked["values"]["pay"]
     assert (pay["value"], pay["sources"], checked["explanation"][0]["name"]) == ("30.00", [hours], "pay")
     assert agent("look_up", handle=pay["handle"])["result"] == pay
+    rules = [agent("read_rule", path="rules/pay.yaml")["rule"]]
+    assert agent("render", text=f"{{{pay['handle']}}}", rules=rules)["text"] == "30.00 USD"
+    assert agent("render", text=f"{{{hours}}}", rules=rules)["refusals"][0]["code"] == "other-rule"
     assert agent("verify", path="rules/pay.yaml")["values"]["pay"]["value"] == "755.40"
     assert codes(agent("verify")) == codes(agent("verify", path="a", text="b")) == ["schema"]
 

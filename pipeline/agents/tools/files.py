@@ -16,7 +16,7 @@ from proofmint.pipeline.batch.reading import DateOrder, DecimalMark, Reading, Un
 from proofmint.pipeline.batch.report import RowsReport
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.compute.sheet import wrong
-from proofmint.pipeline.rendering import in_words
+from proofmint.pipeline.rendering import Filling
 from proofmint.pipeline.report import ClaimReport, Report, Step, WordingReport
 from proofmint.pipeline.rule_library import PREFIX, library
 from proofmint.pipeline.status import Status
@@ -163,6 +163,6 @@ class CheckTable(FileTool, frozen=True):
         if not HANDLE.fullmatch(given := self.values[name].strip()):
             return self.values[name]
         try:
-            return in_words(call.desk.look_up(checkers)(given))
+            return Filling.of(call.desk.look_up(checkers)(given)).words
         except Mistake as mistake:
             raise wrong(mistake.code, mistake.message, f"input {name}") from None

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, JsonValue
 from proofmint.claims.cases import case_as_json
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Found, Proved, Task
+from proofmint.claims.errors import CheckerUnavailable
 from proofmint.claims.feedback import Feedback
 from proofmint.claims.loader import load_on_trial
 from proofmint.claims.rule import ClaimFile, Level
@@ -80,9 +81,15 @@ class ListObligations(FileTool, frozen=True):
         run = self._tried(file, checkers)
         unknown = {claim.name for claim in run.claims if claim.status is Status.UNKNOWN}
         left = [pair for attempt in run.attempts if attempt.name in unknown for pair in _left_open(attempt)]
-        found = tuple(filter(None, (_to_prove(call, OpenTask(file, task), last) for task, last in left)))
-        status: Literal["error", "none_open"] = "error" if run.claims and run.status is Status.ERROR else "none_open"
-        return Opens(status="open" if found else status, obligations=found, claims=tuple(run.claims))
+        found: list[Open] = []
+        fault = next((claim.reason for claim in run.claims if claim.status is Status.ERROR), None)
+        for task, last in left:
+            try:
+                found += filter(None, [_to_prove(call, OpenTask(file, task), last)])
+            except CheckerUnavailable as unavailable:  # with no sandbox for Lean, Z3 still takes lemmas
+                fault = str(unavailable)
+        status: Literal["open", "none_open", "error"] = "open" if found else "error" if fault else "none_open"
+        return Opens(status=status, reason=fault, obligations=tuple(found), claims=tuple(run.claims))
 
     def _tried(self, file: ClaimFile, checkers: Checkers) -> Run:
         chosen = [claim for claim in file.claims if self.claim in (None, claim.name)]
@@ -93,7 +100,7 @@ class ListObligations(FileTool, frozen=True):
         run = Run(file, checkers)
         for claim in chosen:
             attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
-            run.add(attempt, outcome, claim.place.line)
+            run.add(attempt, outcome, claim.place.line, advisory=claim.advisory)
         return run
 
 

@@ -12,7 +12,7 @@ from proofmint.pipeline.agents.tools.tool import Answer, Call, Inputs, Require, 
 from proofmint.pipeline.compute.algebra.problem import is_algebra
 from proofmint.pipeline.compute.calculator import RESULT, calculate
 from proofmint.pipeline.compute.sheet import wrong
-from proofmint.pipeline.rendering import Refusal, fill, in_words
+from proofmint.pipeline.rendering import Filling, Refusal, fill
 
 
 class OneValue(Answer, frozen=True):
@@ -86,14 +86,15 @@ class Render(_Quick, frozen=True):
     answer: ClassVar = Text
     text: str
     user_words: str = Field(default="", description="What the user wrote, word for word.")
+    rules: list[str] | None = Field(default=None, description="Take only the values of the rules with these digests.")
 
     def run(self, call: Call) -> Answer:
         checkers, used = call.desk.checkers(), list[Value]()
 
-        def words_for(handle: str) -> str:
+        def filling(handle: str) -> Filling:
             held = call.office.handles.held(handle, checkers)
             used.append(held.value)
-            return in_words(held.earlier)
+            return Filling.of(held.earlier)
 
-        done = fill(self.text, words_for, self.user_words)
+        done = fill(self.text, filling, self.user_words, self.rules)
         return Text(status=done.status, text=done.text, values=tuple(used) if done else (), refusals=done.refusals)
