@@ -43,6 +43,7 @@ FORMS = {
     "solve": solving.KEYS,
 }
 UNDRAFTED = Table((), when_none="its words have no draft", is_written=False)
+_MOST_WIDENINGS = 8  # of a fold's type; one that settles at all does so in a few
 
 
 class FormChecker:
@@ -179,9 +180,9 @@ class FormChecker:
             raise Unchecked
         return as_term(value, kind)
 
-    def _thresholds(self, keys: list[Scalar], subject: Typed) -> tuple[list[Fraction], Type]:
+    def _thresholds(self, keys: list[Scalar], subject: Typed, context: Context) -> tuple[list[Fraction], Type]:
         """Constants in the subject's unit. `over` is left to the caller."""
-        written = [self.expressions.read(_without_over(key), Context()) for key in keys]
+        written = [self.expressions.read(_without_over(key), context.for_operands) for key in keys]
         kind = subject.type
         if not isinstance(kind, Quantity) and kind is not Plain.DATE:
             raise mismatch(kind, "a number or a date to look up")
@@ -207,7 +208,7 @@ class FormChecker:
         subject, rows = self.check(node["steps"], context.for_operands), self._rows(node)
         values, kind = self._results([value for _, value in rows], context)
         keys, until = [key for key, _ in rows], [as_scalar(node["until"], "a constant")] if "until" in node else []
-        thresholds, scale = self._thresholds(keys + until, subject)
+        thresholds, scale = self._thresholds(keys + until, subject, context)
         self._check_ascending(keys, thresholds[: len(keys)])
         x, starts = subject.term, [as_term(value, scale) for value in thresholds]
         conditions = [start < x if _is_over(key) else start <= x for key, start in zip(keys, starts, strict=False)]
@@ -229,7 +230,7 @@ class FormChecker:
         rates, rate_kind = self._results([value for _, value in rows], context.for_operands)
         keys = [key for key, _ in rows]
         quantity(subject)
-        thresholds, scale = self._thresholds(keys, subject)
+        thresholds, scale = self._thresholds(keys, subject, context)
         self._check_ascending([_without_over(key) for key in keys], thresholds)
         unit, factor = quantity(Typed(rates[0], rate_kind)).unit.times(quantity(Typed(subject.term, scale)).unit)
         flat = [term for start, rate in zip(thresholds, rates, strict=True) for term in (number(start), rate)]
@@ -254,12 +255,15 @@ class FormChecker:
         if (open_kind := _without_zeros(kind)) != kind:
             guess = self.check(node["next"], inside(open_kind)[1]).type
             kind = kind if is_unknown(guess) else common_type(kind, guess)
-        while True:
+        for _ in range(_MOST_WIDENINGS):
             so_far, inner = inside(kind)
             step = self.check(node["next"], inner)
             if (wider := common_type(kind, step.type)) == kind:
                 break
             kind = wider
+        else:
+            nests = "each turn puts the value so far in one more list; `next` must have the same type every time"
+            raise Mistake("type-mismatch", nests, node["next"].place)
         hints = [self.condition(hint, inner) for hint in one_or_many(node.get("invariant"))]
         if is_unknown(items.type) or is_unknown(start.type) or is_unknown(step.type):
             raise Unchecked

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from proofmint.pipeline.batch.report import BatchReport
+from proofmint.pipeline.batch.terminal import render_batch
 from proofmint.pipeline.certificates.answer import Replay
 from proofmint.pipeline.cli.terminal import harmless, render
 from proofmint.pipeline.status import Status
@@ -24,7 +26,7 @@ def _line(label: str, colour: str, text: str) -> str:
 
 def replay_lines(replay: Replay) -> Iterator[str]:
     if replay.report is not None:
-        yield render(replay.report) + "\n"
+        yield (render_batch(replay.report) if isinstance(replay.report, BatchReport) else render(replay.report)) + "\n"
     yield typer.style(harmless(replay.certificate), bold=True)
     if replay.signer:
         yield _line("signed", "green", f"by the trusted key {replay.signer}")
