@@ -97,6 +97,10 @@ class _Unroller(Flattener):
                 return TRUE if self.guess(args[0]) else args[1]
             case Op.IMPLIES:
                 return args[1] if self.guess(args[0]) else TRUE
+            case Op.BRACKETS:  # the rate of a bracket that is not reached may fail
+                rows = zip(args[1::2], args[2::2], strict=True)
+                parts = [part for start, rate in rows for part in (start, choose(start < args[0], rate, 0))]
+                return super().step(term.with_args([args[0], *parts]))
             case Op.POW:
                 return _by_squaring(args[0], floor(self.guess(args[1])))
             case Op.MONTH_START:
