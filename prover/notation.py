@@ -54,6 +54,8 @@ class Notation:
         self.declarations: list[str] = []
         self._globals: dict[Definition | RecordSort | str, str] = {}
         self._taken: set[str] = set()
+        self._owners: set[str] = set()  # a variable called `f` would hide `f.defined` too
+        self._parts: set[str] = set()  # inside `f.defined`, a plain `low` would mean `f.low`
         self._shared = 0
 
     def declare_all(self, roots: Iterable[Term]) -> None:
@@ -71,16 +73,27 @@ class Notation:
         return name
 
     def _declare(self, definition: Definition) -> None:
+        name = self._name_of(definition)
         scope, binders = self.binding(definition.variables, Scope())
         body = self.block(definition.body, scope, is_bool_expected=True, separator="\n  ")
-        first, dot, rest = definition.name.partition(".")
-        name = (
-            f"given.{identifier(rest)}"
-            if first == "given" and not definition.variables and dot
-            else identifier(first) + dot + rest
-        )
         head = " ".join([self._global(definition, name), *binders])
         self.declarations.append(f"noncomputable def {head} : {self.sort(definition.body.sort)} :=\n  {body}")
+
+    def _name_of(self, definition: Definition) -> str:
+        first, dot, rest = definition.name.partition(".")
+        if first == "given" and dot and not definition.variables:
+            return f"given.{identifier(rest)}"
+        owner = identifier(first)
+        while dot and f"{owner}.{rest}" in self._taken:
+            owner = primed(owner)
+        if dot:
+            self._owners.add(owner)
+            self._parts.update(rest.split("."))
+        return owner + dot + rest
+
+    def _called(self, definition: Definition) -> str:
+        name = self._globals[definition]
+        return f"Rule.{name}" if name.partition(".")[0] in self._parts else name
 
     def sort(self, sort: Sort) -> str:
         if isinstance(sort, Scalar):
@@ -99,7 +112,7 @@ class Notation:
 
     def _free_name(self, written: str, scope: Scope) -> str:
         name = identifier(written)
-        while name in scope.taken or name in self._taken:
+        while name in scope.taken or name in self._taken or name in self._owners:
             name = primed(name)
         return name
 
@@ -184,7 +197,7 @@ class Notation:
                 return self._function(term, scope), LOOSEST
             case Op.CALL:
                 written = [self.write(arg, scope, ATOM) for arg in args]
-                return " ".join([self._globals[term.data], *written]), APPLICATION if args else ATOM
+                return " ".join([self._called(term.data), *written]), APPLICATION if args else ATOM
             case Op.NEG:
                 return f"-{self.write(args[0], scope, ATOM)}", 64
             case Op.NOT:
