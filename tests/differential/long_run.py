@@ -1,0 +1,59 @@
+"""The comparison at length. From the repository's root:
+
+    python -m tests.differential.long_run [--first SEED] [--rules COUNT]
+
+The defaults put over 100,000 cases through the evaluator and 2,000 through Lean. It prints each disagreement with its
+seed, then the counts (on Ctrl-C too), and exits with 1 if there was any.
+"""
+
+import argparse
+import sys
+import traceback
+from collections import Counter, defaultdict
+from contextlib import suppress
+from functools import partial
+
+from proofmint.claims.rule import Level
+from proofmint.pipeline.checkers import Checkers, Options
+
+from .false_claims import check_not_proved, from_a_random_rule, from_a_true_claim
+from .trials import Trial
+
+
+def checks_of(checkers, seed):
+    """The dearer a checker, the fewer rules and cases it gets."""
+    trial = Trial(seed, 175)
+    yield "exact evaluator", trial.by_evaluator
+    yield "z3, one case", partial(trial.by_z3, checkers, 5)
+    if seed % 4 == 0:
+        yield "lean", partial(trial.by_lean, checkers, 13)
+    if seed % 4 == 2:
+        yield "batch", partial(trial.by_batch, checkers, 175)
+    if seed % 2:
+        yield "z3, for all", partial(trial.by_z3_for_all, checkers, 1)
+    if source := (from_a_true_claim, from_a_random_rule, from_a_true_claim, None, None, None)[seed % 6]:
+        levels = [Level.Z3, Level.LEAN] if seed % 7 == 0 else [Level.Z3]
+        yield f"false claims {source.__name__}", partial(check_not_proved, checkers, source(seed), seed, levels, 1)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--first", type=int, default=1000, help="the first seed")
+    parser.add_argument("--rules", type=int, default=660)
+    asked, counts = parser.parse_args(), defaultdict(Counter)
+    with Checkers(Options(use_cache=False)) as checkers, suppress(KeyboardInterrupt):
+        for seed in range(asked.first, asked.first + asked.rules):
+            print(f"seed {seed}", end="\r", file=sys.stderr)
+            for name, check in checks_of(checkers, seed):
+                try:
+                    counts[name] += check() + Counter(rules=1)
+                except Exception:
+                    counts["DISAGREEMENTS"][name] += 1
+                    print(f"{name}, seed {seed}: {traceback.format_exc(limit=-3)}", flush=True)
+    for name, counted in counts.items():
+        print(f"{name}: " + ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in counted.items()))
+    return int("DISAGREEMENTS" in counts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,49 @@
+"""Faults that the comparison, or reading beside it, has shown."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "rate", ["1 if 1 / x > 0 else 2", "xs[3] ** xs[4]", "allocate(1, xs, 1)[0]", "root(-1, 2, 1, up)"]
+)
+def test_the_rate_of_a_bracket_that_is_not_reached_may_fail(check, rate):
+    report = check(f"""
+        inputs: {{x: number, xs: {{list: number}}}}
+        define:
+          tax: {{brackets: x + 5, table: {{0: 10%, 5: '{rate}'}}}}
+        given: {{x: 0, xs: []}}
+        claims: {{right: tax == 0.5}}
+    """)
+    assert [(claim.status, claim.checked_by) for claim in report.claims] == [("verified", ("exact", "z3"))]
+
+
+@pytest.mark.parametrize("name", ["gap", "low", "sign"])
+def test_lean_does_not_take_a_users_definition_for_a_part_of_a_solve(check_with_lean, name):
+    report = check_with_lean(f"""
+        inputs: {{x: number}}
+        define:
+          {name}: x - 1
+          after:
+            steps: {{solve: r, where: r == x, from: 0, to: 8, step: 1, mode: up}}
+            table: {{0: 3 / ({name} - 1) / ({name} - 5)}}
+        given: {{x: 5}}
+        claims: {{right: after == -1}}
+    """)
+    assert (report.claims[0].status, report.claims[0].checked_by) == ("verified", ("exact", "z3", "lean"))
+
+
+def test_no_name_of_a_user_hides_the_condition_that_a_definition_has_a_value(check_with_lean):
+    report = check_with_lean("""
+        inputs: {x: number, y: number}
+        define:
+          share: 1 / y
+          total: share + x
+          inverted(share): total(x = 1 / share)
+          defined: y > 0
+          guarded(a): 1 / a if defined else 0 / (a + a)
+        given: {x: 1, y: 1}
+        claims:
+          parameter: inverted(2) == 1.5
+          two_types: guarded(2) == 0.5 and guarded(2 USD) * 2 USD == 1
+    """)
+    assert [(claim.status, claim.checked_by[-1:]) for claim in report.claims] == [("verified", ("lean",))] * 2
