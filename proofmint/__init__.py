@@ -20,55 +20,28 @@ if TYPE_CHECKING:
     from proofmint.pipeline.gate.gate import Allowed, Gate, agate, allowed, gate
     from proofmint.pipeline.gate.identity import Identity, Role
     from proofmint.pipeline.mint import Verified
+    from proofmint.pipeline.rendering import Refusal, Rendered, render
     from proofmint.pipeline.report import ClaimReport, Report
     from proofmint.pipeline.status import Status
 
 _HOMES = {
-    "claims.errors": ["CheckerUnavailable", "Diagnostic", "InvalidInput"],
-    "claims.feedback": ["Feedback"],
-    "pipeline.api": ["diff", "lint", "replay", "verify"],
-    "pipeline.batch.api": ["batch"],
-    "pipeline.batch.report": ["BatchReport", "RowsReport"],
-    "pipeline.certificates.answer": ["Replay"],
-    "pipeline.compute.session": ["Calculator", "evaluate"],
-    "pipeline.gate.forms": ["Decision", "Refused"],
-    "pipeline.gate.gate": ["Allowed", "Gate", "agate", "allowed", "gate"],
-    "pipeline.gate.identity": ["Identity", "Role"],
-    "pipeline.mint": ["Verified"],
-    "pipeline.report": ["ClaimReport", "Report"],
-    "pipeline.status": ["Status"],
+    'claims.errors': ['CheckerUnavailable', 'Diagnostic', 'InvalidInput'],
+    'claims.feedback': ['Feedback'],
+    'pipeline.api': ['diff', 'lint', 'replay', 'verify'],
+    'pipeline.batch.api': ['batch'],
+    'pipeline.batch.report': ['BatchReport', 'RowsReport'],
+    'pipeline.certificates.answer': ['Replay'],
+    'pipeline.compute.session': ['Calculator', 'evaluate'],
+    'pipeline.gate.forms': ['Decision', 'Refused'],
+    'pipeline.gate.gate': ['Allowed', 'Gate', 'agate', 'allowed', 'gate'],
+    'pipeline.gate.identity': ['Identity', 'Role'],
+    'pipeline.mint': ['Verified'],
+    'pipeline.rendering': ['Refusal', 'Rendered', 'render'],
+    'pipeline.report': ['ClaimReport', 'Report'],
+    'pipeline.status': ['Status'],
 }
 
-__all__ = [
-    "Allowed",
-    "BatchReport",
-    "Calculator",
-    "CheckerUnavailable",
-    "ClaimReport",
-    "Decision",
-    "Diagnostic",
-    "Feedback",
-    "Gate",
-    "Identity",
-    "InvalidInput",
-    "Refused",
-    "Replay",
-    "Report",
-    "Role",
-    "RowsReport",
-    "Status",
-    "Verified",
-    "__version__",
-    "agate",
-    "allowed",
-    "batch",
-    "diff",
-    "evaluate",
-    "gate",
-    "lint",
-    "replay",
-    "verify",
-]
+__all__ = ['Allowed', 'BatchReport', 'Calculator', 'CheckerUnavailable', 'ClaimReport', 'Decision', 'Diagnostic', 'Feedback', 'Gate', 'Identity', 'InvalidInput', 'Refusal', 'Refused', 'Rendered', 'Replay', 'Report', 'Role', 'RowsReport', 'Status', 'Verified', '__version__', 'agate', 'allowed', 'batch', 'diff', 'evaluate', 'gate', 'lint', 'render', 'replay', 'verify']
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 

@@ -194,6 +194,5 @@ def test_without_the_extra_it_gives_the_install_command_and_help_still_works():
 
 def test_the_python_in_the_docs_runs(monkeypatch):
     monkeypatch.chdir(DOCS.parents[1])
-    monkeypatch.setattr(proofmint, "render", render, raising=False)
     exec(re.search(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL)[1], names := {})
     assert names["done"]
