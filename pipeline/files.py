@@ -35,17 +35,25 @@ def _in_library(name: str) -> Path:
     raise FileNotFoundError(errno.ENOENT, f"the library's rules are {', '.join(library())}")
 
 
+def partial_beside(path: Path) -> Path:
+    """A new name under which to write what will replace `path`. Raises OSError."""
+    if path.exists() and not path.is_file():  # renaming would destroy a pipe, or as root even /dev/null
+        raise OSError(errno.EINVAL, "it is a folder, a device or a pipe")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}")
+
+
 def write_whole(path: Path, text: str | Iterable[str]) -> None:
     """The file appears complete or not at all. Raises InvalidInput."""
-    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
-            file.writelines([text] if isinstance(text, str) else text)
-        partial.replace(path)
+        partial = partial_beside(path)
+        try:
+            with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.writelines([text] if isinstance(text, str) else text)
+            partial.replace(path)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
     except OSError as error:
         message = f"cannot write {path}: {error.strerror or error}; choose another place, or make room"
         raise InvalidInput([Diagnostic(code="io", message=message, file=str(path))]) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Argument, Draft, LeanProof, Proved, Task
-from proofmint.claims.errors import InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput
 from proofmint.claims.loader import digest_of
 from proofmint.claims.obligations import Obligation
 from proofmint.claims.rule import Level
@@ -29,7 +29,10 @@ class Remembered:
     def propose(self, task: Task, deadline: Deadline) -> Draft | None:
         if task.rounds or not _is_worth_keeping(task):
             return None
-        with contextlib.suppress(OSError, ValueError, RecursionError), _entry(task).open("rb") as file:
+        with (
+            contextlib.suppress(OSError, ValueError, RecursionError, CheckerUnavailable),
+            _entry(task).open("rb") as file,
+        ):
             stored = json.loads(file.read(_LARGEST_ENTRY_BYTES))
             if task.checker is Level.LEAN and isinstance(stored, str):
                 return LeanProof(stored.encode().decode(), seconds=deadline.remaining / 2)
@@ -42,7 +45,7 @@ class Remembered:
         if is_first_try or task.rounds[-1].proposer == self.name or not _is_worth_keeping(task):
             return
         stored: JsonValue = write_argument(proved.draft) if isinstance(proved.draft, Argument) else proved.evidence
-        with contextlib.suppress(InvalidInput):
+        with contextlib.suppress(InvalidInput, CheckerUnavailable):
             write_whole(_entry(task), json.dumps(stored))
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -13,8 +13,15 @@ from proofmint.claims.errors import CheckerUnavailable
 
 
 def root() -> Path:
+    """It may not exist yet. Raises CheckerUnavailable if there is no such place, or none that can be looked into."""
     chosen = os.environ.get("PROOFMINT_CACHE")
-    return (Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("proofmint")).resolve()
+    try:
+        folder = (Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("proofmint")).resolve()
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (folder / "tools").stat()
+    except (OSError, RuntimeError) as error:  # the second is for a home that is unknown, or a loop of links
+        raise CheckerUnavailable(f"Cannot use the cache ({error}). Set PROOFMINT_CACHE to a writable folder.") from None
+    return folder
 
 
 @contextmanager

@@ -1,108 +1,37 @@
-"""Finds the command and runs it. Only that command is imported, to keep start-up short."""
+"""Where the process begins and ends. It is ready for Ctrl-C before anything slow is imported."""
 
 import io
 import os
-import pkgutil
-import signal
 import sys
-from importlib import import_module
-from itertools import pairwise
+from contextlib import suppress
 from typing import NoReturn
 
-import typer
-from typer.core import TyperGroup
-
-from proofmint.claims.errors import CheckerUnavailable, InvalidInput
-from proofmint.claims.source import suggestion
-from proofmint.pipeline.cli import commands
-from proofmint.pipeline.cli.flags import wrong_usage
-from proofmint.pipeline.cli.terminal import harmless, show_progress
-from proofmint.pipeline.report import Report
-from proofmint.pipeline.run import internal_fault
+from proofmint.pipeline.cli.stopping import Stopped, stop_on_signals
 from proofmint.pipeline.status import Status
-from proofmint.pipeline.version import VERSION
-
-COMMANDS = tuple(module.name for module in pkgutil.iter_modules(commands.__path__))
-
-
-def command_group(names: tuple[str, ...] = COMMANDS) -> TyperGroup:
-    app = typer.Typer(
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-        help="Check claims about a rule with Z3 and Lean, and mint verified values.\n\n"
-        "`verify FILE...` is short for `verify check FILE...`.\n\n"
-        "Exit status: 0 verified, 1 refuted, 2 invalid, 3 unknown, vacuous or in need of review, 4 error.",
-    )
-
-    @app.callback()
-    def top(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
-        pass
-
-    for name in names:
-        command = import_module(f"{commands.__name__}.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
-    return typer.main.get_group(app)
-
-
-def _with_default_ledger(arguments: list[str]) -> list[str]:
-    """A bare `--ledger` means the user's own. Typer has no flags with an optional value."""
-    pairs = zip(arguments, [*arguments[1:], "-"], strict=True)
-    return ["--ledger=default" if this == "--ledger" and after.startswith("-") else this for this, after in pairs]
-
-
-def _invoke(arguments: list[str]) -> None:
-    first = arguments[0]
-    if first not in (*COMMANDS, "-h", "--help"):
-        if first.isalpha() and not os.path.lexists(first):
-            raise wrong_usage(f"`{first}` is neither a file nor a command{suggestion(first, COMMANDS)}")
-        arguments = [first := "check", *arguments]
-    group = command_group((first,) if first in COMMANDS else COMMANDS)
-    try:
-        with group.make_context("verify", arguments) as context:
-            group.invoke(context)
-    except typer.TyperException as wrong:
-        raise wrong_usage(f"{wrong.format_message()} See `verify --help`.") from None
 
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the checkers are closed
-    sys.exit(run_command(sys.argv[1:]))
+    stop_on_signals()
+    try:
+        code = run_command(sys.argv[1:])
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except Stopped as stopped:
+        code = stopped.exit_code
+        with suppress(OSError):  # the terminal may be gone
+            over_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
+            print(f"{over_progress}verify: interrupted; nothing more was verified", file=sys.stderr)
+    except OSError:
+        code = Status.ERROR.exit_code
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python reports it again on exit
+    sys.exit(code)
 
 
 def run_command(arguments: list[str]) -> int:
-    """The exit status. Nothing ends in a traceback, and with --json a wrong command line gets a report too."""
-    if arguments == ["--version"]:
-        typer.echo(f"proofmint {VERSION}")
-        return 0
-    try:
-        _invoke(_with_default_ledger(arguments or ["--help"]))
-        return 0
-    except typer.Exit as done:
-        return done.exit_code if arguments else Status.INVALID.exit_code
-    except InvalidInput as invalid:
-        as_json = bool({"--json", "--format=json"} & {*arguments, *map("=".join, pairwise(arguments))})
-        report = Report(status=Status.INVALID, file=invalid.diagnostics[0].file, errors=invalid.diagnostics)
-        typer.echo(
-            report.to_json() if as_json else f"verify: {harmless(invalid.diagnostics[0].message)}", err=not as_json
-        )
-        return report.exit_code
-    except KeyboardInterrupt:
-        show_progress("")
-        typer.echo("verify: interrupted; nothing more was verified", err=True)
-        return 128 + signal.SIGINT
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python reports it again on exit
-        return Status.ERROR.exit_code
-    except Exception as fault:
-        typer.echo(
-            f"verify: {fault if isinstance(fault, CheckerUnavailable | OSError) else internal_fault(fault)}", err=True
-        )
-        return Status.ERROR.exit_code
+    """The exit status."""
+    from proofmint.pipeline.cli.dispatch import dispatch
+
+    return dispatch(arguments)

@@ -1,7 +1,6 @@
 """Several files, or folders of them, side by side."""
 
 import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,8 +76,12 @@ def run_all(job: Job, arguments: Sequence[str], jobs: int | None, scheduler: str
         from proofmint.pipeline.batch.cluster_files import on_cluster
 
         reports = on_cluster(scheduler, job, paths)
+    elif workers > 1:
+        from proofmint.pipeline.cli.parallel import in_parallel
+
+        reports = in_parallel(job, paths, workers)
     else:
-        reports = _in_parallel(job, paths, workers) if workers > 1 else _in_turn(job, paths)
+        reports = _in_turn(job, paths)
     for path, printed in zip(paths, reports, strict=True):
         used.update(printed.uses)
         if printed.is_only_a_rule and path not in arguments:
@@ -91,42 +94,3 @@ def run_all(job: Job, arguments: Sequence[str], jobs: int | None, scheduler: str
 def _in_turn(job: Job, paths: Sequence[str]) -> Iterator[Printed]:
     with Checkers(job.options, show_progress) as checkers:
         yield from (job(path, checkers) for path in paths)
-
-
-def _in_parallel(job: Job, paths: Sequence[str], workers: int) -> Iterator[Printed]:
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(job,))
-    try:
-        for done, (path, future) in enumerate([(path, pool.submit(_work, path)) for path in paths]):
-            show_progress(f"{done} of {len(paths)} files done")
-            try:
-                yield future.result()
-            except BrokenExecutor:
-                report = fault_report(path, "a worker process was killed. Run again, with --jobs 1 if memory is short.")
-                yield Printed(job.write(report), report.status)
-    finally:
-        for worker in multiprocessing.active_children():
-            worker.terminate()
-        pool.shutdown(cancel_futures=True)
-
-
-_worker: tuple[Job, Checkers]
-
-
-def _start_worker(job: Job) -> None:
-    global _worker
-    _worker = job, Checkers(job.options)
-
-    def stop(*_: object) -> None:
-        _worker[1].z3.kill()  # the sandboxed ones die with this process
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent passes it on, as SIGTERM
-    signal.signal(signal.SIGTERM, stop)
-
-
-def _work(path: str) -> Printed:
-    job, checkers = _worker
-    return job(path, checkers)

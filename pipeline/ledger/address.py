@@ -18,17 +18,17 @@ def database_url(address: str) -> URL:
     if not address.strip() or "\0" in address:
         raise wrong_ledger("schema", f"the ledger's address is empty; {_FORMS}")
     if address == DEFAULT:
-        return _of_file(platformdirs.user_data_path("proofmint") / "ledger.db")
+        return _of_file(None)
     if "://" not in address:
         if address.lower().startswith(("postgres:", "postgresql:", "host=", "dbname=")):
             raise wrong_ledger("schema", f"the ledger's address is not a whole URL; {_FORMS}")
-        return _of_file(Path(address))
+        return _of_file(address)
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):
         raise wrong_ledger("schema", f"the ledger's URL cannot be read; {_FORMS}") from None
     if url.drivername == "sqlite" and url.database:
-        return _of_file(Path(url.database))
+        return _of_file(url.database)
     if url.drivername not in _POSTGRES:
         raise wrong_ledger("schema", f"a ledger is kept in SQLite or PostgreSQL; {_FORMS}")
     if "@" in f"{url.host}{url.database}":
@@ -36,8 +36,13 @@ def database_url(address: str) -> URL:
     return url.set(drivername="postgresql+psycopg")
 
 
-def _of_file(path: Path) -> URL:
-    return URL.create("sqlite", database=str(path.expanduser().absolute()))
+def _of_file(name: str | None) -> URL:
+    """None is the user's own."""
+    try:
+        path = platformdirs.user_data_path("proofmint") / "ledger.db" if name is None else Path(name).expanduser()
+    except RuntimeError:
+        raise wrong_ledger("io", f"the ledger is in a home folder that is not known here; {_FORMS}") from None
+    return URL.create("sqlite", database=str(path.absolute()))
 
 
 def shown(url: URL) -> str:

@@ -1,0 +1,97 @@
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+INT, TERM = signal.SIGINT, signal.SIGTERM
+HUP = getattr(signal, "SIGHUP", None)
+
+
+def at(event, word, number):
+    """Signals the whole job, as a terminal does, just before this event on something with the word in its name."""
+    hook = f"event == {event!r} and {word!r} in str(details[0]) and (os.killpg(0, {int(number)}), time.sleep(0.2))"
+    return f"sys.addaudithook(lambda event, details: {hook})\n"
+
+
+def was_stopped(command, number):
+    command.end()
+    return command.code == 128 + number and command.err.count("nothing more was verified") == 1
+
+
+@pytest.mark.parametrize("number", [INT, TERM])
+def test_while_it_starts(start, number):
+    assert was_stopped(start("rule.yaml", at("import", "pydantic", number)), number)
+
+
+@pytest.mark.parametrize("number", [INT, TERM])
+def test_while_its_workers_start(start, number):
+    before = f"os.register_at_fork(after_in_child=lambda: os.killpg(0, {int(number)}))"
+    assert was_stopped(start("open --jobs 2", before), number)
+
+
+@pytest.mark.parametrize(
+    ("line", "provers", "number", "send"),
+    [
+        ("open/a.yaml --cert out/c.json --html out/p.html", ["z3"], HUP, os.killpg),
+        ("open --jobs 2 --cert out --html pages", ["z3", "z3"], INT, os.killpg),
+        ("open --jobs 2 --cert out --html pages", ["z3", "z3"], TERM, os.kill),
+        ("open --jobs 2", ["z3", "z3"], HUP, os.killpg),
+        ("open --jobs 2 --require lean", ["verifier", "verifier", "elaborator"], TERM, os.kill),
+        ("batch rule.yaml rows.csv --require lean --out out/r.csv --cert out/c.json", ["rows"], INT, os.killpg),
+    ],
+)
+def test_while_provers_work(start, lean_checkers, line, provers, number, send):
+    assert lean_checkers.lean
+    command = start(line)
+    for prover in provers:
+        command.wait_for(prover, provers.count(prover))
+    send(command.processes("python")[0], number)
+    assert was_stopped(command, number)
+    assert not command.out and not list(Path().glob("out/*"))
+
+
+@pytest.mark.parametrize(
+    ("line", "number"),
+    [
+        ("rule.yaml --cert out/kept.json", INT),
+        ("rule.yaml --html out/kept.html", TERM),
+        ("batch rule.yaml rows.csv --out out/kept.csv", TERM),
+        ("batch rule.yaml rows.csv --out out/kept.xlsx", INT),
+        ("batch rule.yaml rows.csv --cert out/kept.json", HUP),
+    ],
+)
+def test_twice_while_it_writes(start, write, tmp_path, line, number):
+    """The second signal comes as the first is being cleared up after."""
+    old = Path(write("of an earlier run", line.split()[-1]))
+    (scratch := tmp_path / "scratch").mkdir()
+    command = start(line, at("os.rename", "kept", number) + at("os.remove", "kept", number), TMPDIR=scratch)
+    assert was_stopped(command, number)
+    assert old.read_text() == "of an earlier run" and not command.out and not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("number", [INT, TERM])
+def test_while_workers_write(start, number):
+    assert was_stopped(start("rules --jobs 2 --cert out", at("os.rename", ".json", number)), number)
+    assert not list(Path().glob("out/*"))
+
+
+def test_nohup_is_respected(start):
+    before = "signal.signal(signal.SIGHUP, signal.SIG_IGN)\n" + at("os.rename", ".json", HUP)
+    assert start("rules --jobs 2 --cert out", before).end().code == 0
+
+
+def test_workers_and_their_provers_end_when_the_command_is_killed(start):
+    command = start("open --jobs 2")
+    command.wait_for("z3", 2)
+    command.send(signal.SIGKILL, command.processes("python")[:1])
+    assert command.end().code == -signal.SIGKILL
+
+
+def test_a_killed_worker_is_an_error(start, no_lean):
+    command = start("open --jobs 2 --json --timeout 2", **no_lean)
+    command.wait_for("z3", 2)
+    command.send(signal.SIGKILL, command.processes("python")[1:2])
+    assert command.end().code == 4
+    assert sorted(report["status"] for report in command.reports) == ["error", "unknown", "unknown"]
+    assert "worker process was killed" in command.out
