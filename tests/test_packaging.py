@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -15,8 +14,8 @@ def _build(kind, source, into):
 
 
 def test_a_wheel_made_from_the_sdist_is_whole_and_works_outside_the_checkout(tmp_path):
-    with tarfile.open(_build("sdist", ROOT, tmp_path / "sdist")) as sdist:
-        sdist.extractall(tmp_path / "source", filter="data")
+    (tmp_path / "source").mkdir()
+    subprocess.run(["tar", "-xf", _build("sdist", ROOT, tmp_path / "sdist")], cwd=tmp_path / "source", check=True)
     with zipfile.ZipFile(_build("wheel", next((tmp_path / "source").iterdir()), tmp_path / "wheel")) as wheel:
         wheel.extractall(tmp_path / "site")
         packed = {name for name in wheel.namelist() if name.startswith("proofmint/")}
