@@ -101,7 +101,7 @@ _OWN = {
         10 sum($.price * $.quantity for $ in <lines:2>)
         10 sum(<money $=line> for $ in <lines:2> if $.taxed)
     """,
-    "time": "6 <date:6> - <date:7>\n7 <money:7> / <rate:8>",
+    "time": "6 <date:6> - <date:7>\n7 <money:7> / <rate:8>\n10 <line:10>.spent",
     "rate": "7 <money:7> / <time:8>",
     "date": """
         6 <date:6> + <days:7>
@@ -213,7 +213,8 @@ LITERALS = {
 }
 
 NAMES = ["single", "joint", "head"]
-LINE = {"fields": {"price": "USD", "quantity": {"type": "integer", "min": "0"}, "taxed": "bool"}}
+LINE = {"fields": {"price": "USD", "quantity": {"type": "integer", "min": "0"}, "taxed": "bool", "spent": "hour"}}
+OTHER_LINE = {"fields": {"spent": "minute", "taxed": "bool", "quantity": "integer", "price": "USD"}}
 # Each input's kind, and the ways in which it may be declared.
 INPUTS = {
     "x": ("number", ["number", {"type": "number", "places": "3"}, {"type": "number", "min": "-100", "max": "100"}]),
@@ -232,6 +233,7 @@ INPUTS = {
     "ns": ("wholes", [{"list": "integer"}, {"list": {"type": "integer", "min": "0"}, "min_length": "1"}]),
     "costs": ("moneys", [{"list": "USD"}]),
     "lines": ("lines", [{"list": LINE}]),
+    "others": ("lines", [{"list": OTHER_LINE}]),
 }
 # What a result may be converted to, and checked against.
 TYPES = {

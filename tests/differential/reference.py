@@ -213,7 +213,9 @@ class Case:
             need(len(results) == 1)
             return part(results[0])
         if "match" in form:
-            result = form["table"].get(part(form["match"]), form["table"].get("else"))
+            key, rows = part(form["match"]), form["table"]
+            kind = {bool: "bool", str: "text", Fraction: "number", datetime.date: "date"}[type(key)]
+            result = next((rows[row] for row in rows if row != "else" and read(kind, row) == key), rows.get("else"))
             need(result is not None)
             return part(result)
         if "steps" in form:

@@ -66,8 +66,10 @@ class RuleWriter:
             rows = [{"when": part("bool"), "then": part()} for _ in range(self.pick([1, 2, 3]))]
             form = {"cases": rows + [{"else": part()}] * self.chance(0.7), "hit": self.pick(["first", "unique"])}
         elif shape == "match":
-            names = self.random.sample([*NAMES, "else"], self.pick([1, 2, 3, 4]))
-            form = {"match": self.expression("choice", depth - 1, scope), "table": {name: part() for name in names}}
+            key = self.pick(["choice", "choice", "text", "bool", "whole", "time", "date"])
+            rows = [*(NAMES if key == "choice" else [text.strip('"') for text in LITERALS[key]]), "else", "else"]
+            names = self.random.sample(rows, self.pick([1, 2, 3, 4]))
+            form = {"match": self.expression(key, depth - 1, scope), "table": {name: part() for name in names}}
         elif shape == "steps":
             key = self.pick(ORDERED)
             *starts, last = self.thresholds(key)
@@ -134,7 +136,7 @@ class RuleWriter:
             text = self.pick(LITERALS[kind])
             return 8 if text.startswith("-") else ATOM, text
         if kind == "line":
-            return ATOM, f"{self.input('lines')}[0]"
+            return ATOM, f"{self.input(self.pick(['lines', 'others']))}[0]"
         return self.filled(kind, 1, scope, (ATOM, "[<I>, <I>]"))
 
     def changes(self, name, scope):

@@ -23,8 +23,7 @@ def total(seeds, check):
 
 def test_the_rules_use_every_operator_that_can_be_written():
     used = {term.op for seed in range(200) for term in reachable(d.term for d in trial(seed).rule.definitions.values())}
-    only_for_provers = {op for op in Op if op.value >= Op.WHOLE.value}
-    assert set(Op) - used - only_for_provers == {Op.RECORD}  # which only a fact is
+    assert used == {op for op in Op if op.value < Op.WHOLE.value}  # the rest are only for provers
 
 
 def test_the_exact_evaluator_agrees():
