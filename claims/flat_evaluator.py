@@ -1,4 +1,4 @@
-"""Values of flat terms. They guide the search for proofs and unrolling; no verdict rests on them."""
+"""Values of flat terms. They guide searches; Z3's proofs for all cases also trust them for constant parts."""
 
 from fractions import Fraction
 from math import floor
