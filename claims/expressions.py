@@ -55,6 +55,10 @@ class Context:
     def binding(self, name: str, value: Typed) -> "Context":
         return replace(self, local={**self.local, name: value})
 
+    def is_bare_name(self, word: str) -> bool:
+        """A parameter or loop name shadows it, unless that could not be the result."""
+        return word in self.bare_names and not isinstance(self.local.get(word, UNKNOWN).type, Choice)
+
     @property
     def for_operands(self) -> "Context":
         return replace(self, bare_names=()) if self.bare_names else self
@@ -80,7 +84,7 @@ class ExpressionChecker:
         self._operations = 0
 
     def read(self, scalar: Scalar, context: Context) -> Typed:
-        if scalar.text in context.bare_names:
+        if context.is_bare_name(scalar.text):
             return _literal(scalar.text)
         with self.mistakes.at(scalar.place):
             if scalar not in self._parsed:
@@ -110,7 +114,7 @@ class ExpressionChecker:
             case "group":
                 return self.check(parts[0], context)
             case "name":
-                return _literal(node.word) if node.word in context.bare_names else self._name(node, context)
+                return _literal(node.word) if context.is_bare_name(node.word) else self._name(node, context)
             case "conditional":
                 then, test = self.check(parts[0], context), self.check(parts[1], inner)
                 (a, b), kind = unified([then, self.check(parts[2], context)])

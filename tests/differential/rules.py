@@ -42,7 +42,9 @@ class RuleWriter:
                 self.define[f"f({', '.join(parameters)})"] = self.form("money", 2, parameters, name)
                 self.functions[name] = parameters
             else:
-                self.define[name] = self.form(kind, depth, {}, name)
+                body = self.form(kind, depth, {}, name)
+                # Else one whose results are all literals could be compared with those alone.
+                self.define[name] = {"value": body, "type": "text"} if kind == "text" else body
                 self.kinds[name] = kind
             self.may_read[name] = list(self.inputs)
         assume = [self.expression("bool", 1, {})] if self.chance(0.1) else []

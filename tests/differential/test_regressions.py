@@ -47,3 +47,43 @@ def test_no_name_of_a_user_hides_the_condition_that_a_definition_has_a_value(che
           two_types: guarded(2) == 0.5 and guarded(2 USD) * 2 USD == 1
     """)
     assert [(claim.status, claim.checked_by[-1:]) for claim in report.claims] == [("verified", ("lean",))] * 2
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "f(limit): {steps: x, table: {limit: 1, 10: 2}}",
+        "f(limit): {steps: x, table: {0: 1}, until: limit}",
+        "f(limit): {brackets: x, table: {0: 1, limit: 2}}",
+        "f(a): {fold: 'limit in [a]', start: 0, next: {steps: x, table: {limit: 1}}}",
+    ],
+)
+def test_a_parameter_or_loop_name_in_a_threshold_is_not_the_definition_that_it_shadows(check, definition):
+    report = check(f"""
+        inputs: {{x: number}}
+        define:
+          limit: 4
+          {definition}
+        given: {{x: 4}}
+        claims: {{it_has_a_value: f(5) > 0}}
+    """)
+    assert {error.code for error in report.errors} == {"bad-value"}
+    assert "a threshold is a constant" in report.errors[0].message
+
+
+def test_a_fold_whose_type_never_settles_is_refused(check):
+    report = check("define: {nest: {fold: 'k in [1]', start: [], next: '[nest]'}}\nmint: [nest]\n")
+    assert [error.code for error in report.errors] == ["type-mismatch"]
+
+
+def test_a_parameter_that_holds_a_name_shadows_the_bare_name(check):
+    report = check("""
+        define:
+          same(joint): {type: [single, joint], value: joint}
+          grouped(joint): {type: [single, joint], value: (joint)}
+          named(joint): {type: [single, joint], value: joint if joint > 0 else single}
+        claims:
+          passed_on: same("single") == "single" and grouped("single") == "single"
+          no_name_is_held: named(1) == "joint"
+    """)
+    assert [claim.status for claim in report.claims] == ["verified"] * 2
