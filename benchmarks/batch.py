@@ -30,7 +30,7 @@ RULE = Path(__file__).with_name("batch_payroll.yaml")
 PEERS = Path(__file__).with_name("batch_peers.py")
 VERIFY = [Path(sys.executable).with_name("verify"), "batch", RULE]
 PLANTED_EVERY = 10_000
-SLOW_PEER_ROWS = 100_000
+SLOW_PEER_ROWS = 200_000
 
 
 def write_rows(path: Path, count: int) -> Path:
@@ -60,8 +60,13 @@ def write_rows(path: Path, count: int) -> Path:
 @dataclass(frozen=True)
 class Timed:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     printed: str
+
+    @property
+    def both(self) -> np.ndarray:
+        return np.array([self.seconds, self.cpu_seconds])
 
 
 def timed(*command: object, **variables: str) -> Timed:
@@ -71,7 +76,8 @@ def timed(*command: object, **variables: str) -> Timed:
         printed = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1), (command, printed)
-    return Timed(time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), printed)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Timed(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, printed)
 
 
 def ours(table: Path, count: int, *flags: object) -> Timed:
@@ -89,18 +95,18 @@ def beside_peers(folder: Path, count: int, python: str | None, repeats: int) -> 
         runs["verify batch"].append(ours(table, count))
         for name in list(runs)[1:]:
             runs[name].append(timed(python if name == "openfisca" else sys.executable, PEERS, name, table))
-    seconds = {name: median(run.seconds for run in done[1:]) for name, done in runs.items()}
+    seconds = {name: np.median([run.both for run in done[1:]], axis=0) for name, done in runs.items()}
     notes = {name: wrong_rows(runs[name][0], count) for name in runs.keys() & {"openfisca"}}
-    seconds["verify batch --out"] = ours(table, count, "--out", folder / "results.csv").seconds
+    seconds["verify batch --out"] = ours(table, count, "--out", folder / "results.csv").both
     some, none = write_rows(folder / "few.csv", few), write_rows(folder / "none.csv", 0)
     for name in ["decimal", *(["zen-expressions", "zen-batch"] if python else [])]:
         run, idle = (timed(python or sys.executable, PEERS, name, path) for path in (some, none))
-        seconds[name] = idle.seconds + (run.seconds - idle.seconds) * count / few
+        seconds[name] = idle.both + (run.both - idle.both) * count / few
         notes[name] = f"scaled from {few:,} rows; {wrong_rows(run, few)}"
-    print(f"{count:,} rows")
+    print(f"{count:,} rows: seconds on the clock and of CPU, and how many times ours")
     for name, took in seconds.items():
-        print(f"  {name:20} {took:8.2f} s {took / seconds['verify batch']:8.2f} times ours  {notes.get(name, '')}")
-    print(f"  ours is {seconds['verify batch'] / seconds['pyarrow']:.2f} times the bare read")
+        figures = zip(took, took / seconds["verify batch"], strict=True)
+        print(f"  {name:20}", *(f"{one:8.2f} s {ratio:6.2f} ×" for one, ratio in figures), notes.get(name, ""))
 
 
 def wrong_rows(run: Timed, count: int) -> str:

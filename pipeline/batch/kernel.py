@@ -58,6 +58,7 @@ class RowKernel:
             for name, (skeleton, _) in computed.right.items()
         }
         truths = {name: _new(columns, Amounts(flags.astype(np.int64))).eq(1) for name, flags in computed.holds.items()}
+        _new(columns, Amounts(np.zeros(len(computed.group.rows), np.int64)))  # for a condition that reads no column
         key = computed.compiled, tuple(values.values())
         try:
             with self._preparing:

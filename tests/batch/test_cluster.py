@@ -59,6 +59,14 @@ def test_claim_files_get_the_same_reports(cluster, write, pay, monkeypatch, tmp_
     assert there == list(run_all(job, paths, 1))
 
 
+def test_workers_run_the_kernel_and_name_what_they_cannot_read(cluster, run, pay, pay_rows, lean_checkers, monkeypatch):
+    report = run(pay, pay_rows(30), scheduler=cluster[0], checkers=lean_checkers)
+    assert (report.rows.verified, report.rows.checked_by) == (30, ("z3", "lean"))
+    monkeypatch.setattr(text, "FIRST_BYTES", 30)
+    rows = "gross,pretax,status,net\n" + "0,0,joint,0\n" * 9 + '"1,234",0,joint,0\n'
+    assert "--decimal" in run(pay, rows, scheduler=cluster[0]).errors[0].message
+
+
 def test_a_table_gets_the_same_results_though_a_worker_is_killed(cluster, write, pay, pay_rows, monkeypatch, tmp_path):
     address, workers = cluster
     rows = pay_rows(12_000)

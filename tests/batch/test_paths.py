@@ -198,6 +198,20 @@ def test_loops_over_filtered_lists_keep_to_the_plan_and_the_kernel(results, lean
     ]
 
 
+def test_rows_with_no_numbers_in_them(results, lean_checkers):
+    rule = """
+    inputs: {k: integer, xs: {list: {fields: {x: number, day: date}}}}
+    define: {ys: "[k * one.x for one in xs]"}
+    mint: [ys]
+    """
+    report, rows = results(rule, '{"xs": []}\n' * 7, values={"k": "2"}, checkers=lean_checkers)
+    assert [(path.name, path.checked_by) for path in report.rows.paths] == [("fast", ("z3", "lean"))]
+    assert {row["verified_ys"] for row in rows} == {"[]"}
+    assert results(rule, "id\n" + "a\n" * 7, values={"k": "2", "xs": '[{"x": 2, "day": "2025-01-01"}]'})[1][6] == {
+        "id": "a", "row_status": "verified", "row_reason": "", "verified_ys": '["4"]'
+    }  # fmt: skip
+
+
 def test_a_root_goes_row_by_row_and_a_prover_still_vouches(results):
     rule = "inputs: {x: number}\ndefine: {side: 'root(x, 2, 0.001, half_up)'}\nmint: [side]\n"
     report, rows = results(rule, [["x"], *[[str(n)] for n in range(-1, 9)]])

@@ -40,7 +40,7 @@ class Delimited:
             if best := find_header([row for row, _ in rows], keys, reading.header_row):
                 found.append((best[0], delimiter, best[1], *rows[best[1]]))
         if not found:
-            raise no_header()
+            raise no_header(reading.header_row)
         _, self._delimiter, place, self.headers, above = max(found, key=lambda one: (one[0], len(one[3])))
         if len(self.headers) > MOST_COLUMNS:
             raise Unreadable("limit", f"a table may have at most {MOST_COLUMNS:,} columns")

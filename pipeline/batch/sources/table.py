@@ -131,7 +131,9 @@ def find_header(rows: Iterable[Sequence[str]], keys: Collection[str], told: int 
     return known, next(-at for count, filled, at in ranked if count == known and 3 * filled > 2 * widest)
 
 
-def no_header() -> Unreadable:
+def no_header(told: int | None = None) -> Unreadable:
+    if told is not None:
+        return Unreadable("schema", f"--header-row: row {told} is empty; give the number of the row of column names")
     return Unreadable("schema", "the table is empty; it needs a row of column names, and rows below it")
 
 

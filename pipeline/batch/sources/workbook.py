@@ -71,7 +71,7 @@ class Workbook:
                 if best := find_header(top, keys, reading.header_row):
                     found[name] = best[0], sheet, best[1], top[best[1]]
         if not found:
-            raise no_header()
+            raise no_header(reading.header_row)
         name = max(found, key=lambda one: found[one][0])
         known, self._sheet, place, self.headers = found[name]
         if known and len(alike := [one for one in found if found[one][0] == known]) > 1:
