@@ -51,7 +51,8 @@ abbrev Formula.meaning {kind : Kind} (row : Nat → Rat) (f : Formula kind) : ki
     (fun _ _ (a b : Bool) => a == b) fun _ _ _ c (a b : Bool) => bif c then a else b
 
 def Formula.run {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (f : Formula kind) : kind.Column :=
-  f.rec (motive := fun kind _ => kind.Column) (fun c => Ratios.const c.value) (fun index => Ratios.ofCells l (table.get index))
+  f.rec (motive := fun kind _ => kind.Column) (fun c => Ratios.const c.value)
+    (fun index => Ratios.ofCells l (table.get index))
     (fun _ _ => Ratios.add l) (fun _ _ => Ratios.sub l) (fun _ _ => Ratios.mul l) (fun _ _ => Ratios.div l)
     (fun _ _ a b => Ratios.select l (Ratios.le l a b) a b) (fun _ _ a b => Ratios.select l (Ratios.le l a b) b a)
     (fun _ => Ratios.neg l) (fun _ n a => Ratios.pow l a n) (fun _ n a => Ratios.inv l (Ratios.pow l a n))

@@ -51,7 +51,8 @@ noncomputable def longDivision (l : Layout) (a : Wholes) (bits : Nat) : Wholes �
     let goes := d.le l before.2
     ((before.1.times 2).add (ofFlags goes), before.2.sub l (select l goes d (const 0)))) bits
 
-theorem Are.longDivision (areA : a.Are l f) (bits : Nat) (areB : b.Are l g) (within : ∀ i, 0 ≤ f i ∧ f i < g i * 2 ^ bits) :
+theorem Are.longDivision (areA : a.Are l f) (bits : Nat) (areB : b.Are l g)
+    (within : ∀ i, 0 ≤ f i ∧ f i < g i * 2 ^ bits) :
     ∃ q r : Nat → Int, (longDivision l a bits b).1.Are l q ∧ (longDivision l a bits b).2.Are l r ∧
       ∀ i, r i + g i * q i = f i ∧ 0 ≤ r i ∧ r i < g i := by
   induction bits generalizing b g with

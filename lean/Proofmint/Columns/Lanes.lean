@@ -66,7 +66,8 @@ theorem ones_eq : l.ones = l.pack fun _ => 1 := by
   have := Nat.two_pow_pos l.top
   have := @two_pow_width l
   show (1 <<< _ - 1) / _ = _
-  rw [Nat.one_shiftLeft, series _ (2 ^ l.width - 1) _ (by omega), Nat.add_sub_cancel, Nat.mul_div_cancel_left _ (by omega)]
+  rw [Nat.one_shiftLeft, series _ (2 ^ l.width - 1) _ (by omega), Nat.add_sub_cancel,
+    Nat.mul_div_cancel_left _ (by omega)]
   rfl
 
 theorem each_eq (k : Nat) : l.each k = l.pack fun _ => k := by

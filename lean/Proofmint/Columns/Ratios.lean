@@ -193,7 +193,8 @@ def goesAbove (l : Layout) (mode : Mode) (a : Ratios) : Flags :=
 theorem Are.goesAbove (are : a.Are l x) (mode : Mode) : (a.goesAbove l mode).Are l fun i => mode.goesAbove (x i) := by
   have rest := are.sub (ofWholes_are are.floor)
   have inexact := (const_are 0).lt rest
-  have nearest {tie p} (areTie : Flags.Are tie l p) := ((const_are 0.5).lt rest).or ((rest.eq (const_are 0.5)).and areTie)
+  have nearest {tie p} (areTie : Flags.Are tie l p) :=
+    ((const_are 0.5).lt rest).or ((rest.eq (const_are 0.5)).and areTie)
   cases mode with
   | floor => exact Flags.const_are false
   | ceiling => exact inexact

@@ -28,7 +28,8 @@ theorem Is.eq_div (is : a.Is x) : x = a.num / (a.den : Int) := by
 
 def ofInt (num : Int) (den : Nat) : Fraction := ⟨num.toNat, (Int.neg num).toNat, den⟩
 
-theorem ofInt_is {num : Int} {den : Nat} (positive : 0 < den) (value : x = num / (den : Int)) : (ofInt num den).Is x := by
+theorem ofInt_is {num : Int} {den : Nat} (positive : 0 < den) (value : x = num / (den : Int)) :
+    (ofInt num den).Is x := by
   refine ⟨positive, ?_⟩
   have : (den : Rat) ≠ 0 := Rat.ne_of_gt (Rat.natCast_pos.2 positive)
   have parts := congrArg (Int.cast (R := Rat)) (show ((num.toNat : Nat) : Int) - ((-num).toNat : Nat) = num by omega)
@@ -139,7 +140,8 @@ theorem Is.goesAbove (is : a.Is x) (mode : Mode) : a.goesAbove mode = mode.goesA
     simp only [Fraction.goesAbove, Mode.goesAbove, is.floor, nought.lt rest, nought.lt is, is.lt nought, half.lt rest,
       rest.eq half]
 
-def toWhole (mode : Mode) (a : Fraction) : Fraction := ofInt (bif a.goesAbove mode then Int.add a.floor 1 else a.floor) 1
+def toWhole (mode : Mode) (a : Fraction) : Fraction :=
+  ofInt (bif a.goesAbove mode then Int.add a.floor 1 else a.floor) 1
 
 theorem Is.toWhole (is : a.Is x) (mode : Mode) : (a.toWhole mode).Is (Proofmint.toWhole mode x) := by
   rw [Fraction.toWhole, is.goesAbove, is.floor]

@@ -130,7 +130,8 @@ theorem are_of (lane : Nat → Nat) (value : ∀ i, lane i ≤ a.bound ∧ f i =
   ⟨fun i => by have := value i; omega, fun fits => (lanes fits).trans (pack_congr fun i => by have := value i; omega)⟩
 
 theorem Are.lane (are : a.Are l f) :
-    ∃ lane : Nat → Nat, (∀ i, lane i ≤ a.bound ∧ f i = lane i + a.base) ∧ (a.need < 2 ^ l.top → a.packed = l.pack lane) :=
+    ∃ lane : Nat → Nat, (∀ i, lane i ≤ a.bound ∧ f i = lane i + a.base) ∧
+      (a.need < 2 ^ l.top → a.packed = l.pack lane) :=
   ⟨_, fun i => by have := are.within i; omega, are.lanes⟩
 
 def times (k : Nat) (a : Wholes) : Wholes :=
@@ -222,14 +223,16 @@ theorem product_eq {x y : Nat → Nat} (fitsX : ∀ i, x i < 2 ^ l.top) (fitsY :
 noncomputable def longProduct (l : Layout) (a b : Wholes) : Wholes :=
   let bits := b.bound.log2 + 1
   let ofLanes : Wholes :=
-    ⟨product l a.packed b.packed bits, a.bound * b.bound, 0, Nat.lor (Nat.lor a.need b.need) (Nat.lor a.bound (2 ^ bits))⟩
+    ⟨product l a.packed b.packed bits, a.bound * b.bound, 0,
+      Nat.lor (Nat.lor a.need b.need) (Nat.lor a.bound (2 ^ bits))⟩
   (ofLanes.add (scale l a.base { b with base := 0 })).add (a.scale l b.base)
 
 theorem Are.longProduct (areA : a.Are l f) (areB : b.Are l g) : (a.longProduct l b).Are l fun i => f i * g i := by
   obtain ⟨x, valueA, lanesA⟩ := areA.lane
   obtain ⟨y, valueB, lanesB⟩ := areB.lane
   have lanesOfB : Are { b with base := 0 } l fun i => y i := are_of y (fun i => ⟨(valueB i).1, rfl⟩) lanesB
-  refine ((Are.add (f := fun i => (x i * y i : Nat)) ?_ (lanesOfB.scale a.base)).add (areA.scale b.base)).congr fun i => ?_
+  refine ((Are.add (f := fun i => (x i * y i : Nat)) ?_ (lanesOfB.scale a.base)).add (areA.scale b.base)).congr
+    fun i => ?_
   · refine are_of (fun i => x i * y i) (fun i => ⟨Nat.mul_le_mul (valueA i).1 (valueB i).1, rfl⟩) fun fits => ?_
     simp only [lor_lt] at fits ⊢
     have short (i : Nat) : y i < 2 ^ (b.bound.log2 + 1) := Nat.lt_of_le_of_lt (valueB i).1 Nat.lt_log2_self
