@@ -49,3 +49,8 @@ class LimitReached(ProofmintError):
 
 class OutOfTime(ProofmintError):
     pass
+
+
+def invalid_input(code: Code, message: str, file: object, line: int = 1, column: int = 1) -> InvalidInput:
+    """One mistake. `file` is a path, or another place such as "command line"."""
+    return InvalidInput([Diagnostic(code=code, message=message, file=str(file), line=line, column=column)])
