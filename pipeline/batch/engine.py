@@ -30,6 +30,7 @@ from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.status import Status
 
 UNSANDBOXED = "Lean ran without a sandbox; see `verify doctor`"
+_MOST_UNCONFIRMED = 16
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,19 @@ class Engine:
         self.planner = Planner(self.checks, checkers.z3, self.proving, seconds)
         self.rows_kernel = RowKernel(self.checks, threads, seconds) if self.checks.level is Level.LEAN else None
         self.z3_version, self.is_closed = checkers.z3.version, False
+        self._unconfirmed = 0  # rows on end
+
+    def confirm(self, rows: list[single.Examined]) -> dict[str, str]:
+        """As `single.confirm`. It gives up on a prover that hangs, which would cost each row its whole time."""
+        with self.proving:
+            if self._unconfirmed >= _MOST_UNCONFIRMED:
+                raise CheckerUnavailable(
+                    f"no prover confirmed any of {self._unconfirmed} rows on end, so the rest were not tried. "
+                    "Raise --timeout, or run `verify doctor`."
+                )
+            versions = single.confirm(self.checks, self.checkers, rows)
+            self._unconfirmed = 0 if versions else self._unconfirmed + len(rows)
+            return versions
 
     def close(self) -> None:
         self.is_closed = True
@@ -217,10 +231,9 @@ class _BlockCheck:
                 row: single.examine(self.checks, self.columns, row) for row in rows[first : first + single.ROWS_AT_ONCE]
             }
             if with_values := [one for one in some.values() if one.right is not None]:
-                with engine.proving:
-                    versions = single.confirm(self.checks, engine.checkers, with_values)
-                    if Level.LEAN in versions and not engine.checkers.is_lean_sandboxed:
-                        self.tally.warnings.add(UNSANDBOXED)
+                versions = engine.confirm(with_values)
+                if Level.LEAN in versions and not engine.checkers.is_lean_sandboxed:
+                    self.tally.warnings.add(UNSANDBOXED)
                 self.tally.versions |= versions
             for row, one in some.items():
                 self._take_single(row, one)

@@ -1,6 +1,5 @@
 """The results file. It appears complete or not at all."""
 
-import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ from proofmint.claims.types import Quantity
 from proofmint.pipeline.batch.arrays import as_texts
 from proofmint.pipeline.batch.layout import RESULT_PREFIX
 from proofmint.pipeline.batch.results import DELIMITERS, Format, as_lines
+from proofmint.pipeline.files import partial_beside
 
 SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS, _CELL_CHARACTERS = 16_384, 32_767
@@ -41,12 +41,11 @@ class ResultsFile:
 
     def __init__(self, path: Path, headers: Sequence[str], results: Sequence[Named], cleanup: ExitStack) -> None:
         self._path, self._format = path, format_of(path)
-        self._partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
         ours = ["row_status", "row_reason", *(RESULT_PREFIX + named.name for named in results)]
         self._names = [*_apart(headers, ours), *ours]
         self._writer: Any = None
         with self._writing():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            self._partial = partial_beside(path)
             self._file = self._partial.open("wb")
             cleanup.callback(self._discard)
             if self._format in DELIMITERS:

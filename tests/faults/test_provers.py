@@ -49,11 +49,11 @@ Z3.start = start
 """
 
 
-@pytest.mark.parametrize("line", [f"rule.yaml {KEPT}", "rules --jobs 2 --json --cert out --html pages"])
+@pytest.mark.parametrize("line", [f"rule.yaml {KEPT}", "rules --jobs 2 --json --cert out --html pages", BATCH])
 @pytest.mark.parametrize(("fault", "code", "words"), [("SIGKILL", 4, "Z3 stopped"), ("SIGSTOP", 3, "")])
 def test_a_z3_that_is_killed_or_hangs_each_time_verifies_nothing(start, no_lean, line, fault, code, words):
     command = start(f"{line} --timeout 0.3", each_z3_gets(signal.Signals[fault]), **no_lean).end()
-    assert command.code == code
+    assert command.code == (4 if line == BATCH else code)  # a table is given up, rather than waited for row by row
     for report in command.reports:
         assert not report["values"] and all(words in claim["reason"] for claim in report["claims"])
     assert command.reports and "verified" not in certified_statuses()
