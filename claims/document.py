@@ -1,8 +1,10 @@
 """YAML or JSON as a tree with places, in which every scalar is the text that was typed."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -22,19 +24,26 @@ class Scalar:
         return not self.text and not self.style
 
     def place_of(self, offset: int) -> Place:
-        """Where a character of the text stands, found by pairing non-blank characters with the file's."""
-        lines, wanted = self.place.source.lines, "".join(self.text[:offset].split()) + self.text[offset:].lstrip()[:1]
+        """Where the first non-blank character of the text from `offset` on stands, or else the last before it."""
+        offsets, places = self._paired
+        at = min(bisect_left(offsets, offset), len(offsets) - 1)
+        return Place(self.place.source, *places[at]) if 0 <= at < len(places) else self.place
+
+    @cached_property
+    def _paired(self) -> tuple[list[int], list[tuple[int, int]]]:
+        """The offsets of the non-blank characters, and the lines and columns of as many as the file shows."""
+        lines, places = self.place.source.lines, list[tuple[int, int]]()
+        offsets = [at for at, character in enumerate(self.text) if not character.isspace()]
         line, column = self.place.line - 1, self.place.column - 1 + bool(self.style)
         if self.style in ("|", ">"):
             line, column = line + 1, 0
-        found = self.place
-        for character in wanted:
-            while line < len(lines) and (at := lines[line].find(character, column)) < 0:
+        for offset in offsets:
+            while line < len(lines) and (at := lines[line].find(self.text[offset], column)) < 0:
                 line, column = line + 1, 0
             if line >= len(lines):
-                return self.place
-            found, column = Place(self.place.source, line + 1, at + 1), at + 1
-        return found
+                break
+            places.append((line + 1, column := at + 1))
+        return offsets, places
 
 
 @dataclass(frozen=True)
@@ -110,7 +119,7 @@ def read_document(source: Source, mistakes: Mistakes) -> Node:
         mark = error.problem_mark
         line = min(mark.line + 1, len(source.text.rstrip().split("\n"))) if mark else 1
         place = Place(source, line, mark.column + 1 if mark else 1)
-        mend = _mend(source.lines[line - 1], source.lines[max(0, line - 2)])
+        mend = _mend(source.lines[line - 1][:2000], source.lines[max(0, line - 2)][:2000])
         raise Mistake("syntax", f"this is not valid YAML: {error.problem}{mend}", place) from None
     except yaml.YAMLError:
         stray = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", source.text)
@@ -200,10 +209,11 @@ class _Reader:
     def rejoined(self, parts: list[Node], is_mapping: bool) -> list[Node]:
         """Report text that YAML split at a comma, and put it together so that no other mistake follows from it."""
         joined: list[Node] = []
-        at = 0
+        at, call_ends = 0, _call_ends(parts)
+        whole: Scalar | None
         while at < len(parts):
-            whole, used = _split_call(parts, at)
-            if whole is not None:
+            if at in call_ends:
+                whole, used = _whole_call(parts[at : call_ends[at] + 1]), call_ends[at] + 1 - at
                 mend = f"YAML splits this at the comma; put it in single quotes: '{whole.text}'"
                 self.mistakes.add("syntax", mend, whole.place)
                 is_value = is_mapping and len(joined) % 2 == 1
@@ -223,19 +233,23 @@ def _plain(parts: list[Node], at: int) -> Scalar | None:
     return part if isinstance(part, Scalar) and not part.style else None
 
 
-def _split_call(parts: list[Node], start: int) -> tuple[Scalar | None, int]:
-    first = _plain(parts, start)
-    if first is None or first.text.count("(") <= first.text.count(")"):
-        return None, 1
-    text = first.text
-    for at in range(start + 1, min(len(parts), start + 200)):
-        piece = parts[at]
-        if not isinstance(piece, Scalar):
-            break
-        text += "" if piece.is_blank else f", {piece.style}{piece.text}{piece.style}"
-        if text.count("(") == text.count(")"):
-            return replace(first, text=text), at - start + 1
-    return None, 1
+def _call_ends(parts: list[Node]) -> dict[int, int]:
+    """For each part that leaves a round bracket open, the first later one with which they are all closed."""
+    ends, waiting, depth = dict[int, int](), dict[int, list[int]](), 0
+    for at, part in enumerate(parts):
+        if not isinstance(part, Scalar):
+            waiting.clear()
+        elif opened := part.text.count("(") - part.text.count(")"):
+            if opened > 0 and not part.style:
+                waiting.setdefault(depth, []).append(at)
+            depth += opened
+            ends |= dict.fromkeys(waiting.pop(depth, ()), at)
+    return ends
+
+
+def _whole_call(parts: list[Node]) -> Scalar:
+    pieces = [part for part in parts if isinstance(part, Scalar) and not part.is_blank]
+    return replace(pieces[0], text=", ".join(f"{piece.style}{piece.text}{piece.style}" for piece in pieces))
 
 
 def _split_number(parts: list[Node], start: int, is_mapping: bool) -> tuple[Scalar | None, int]:

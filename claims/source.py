@@ -2,14 +2,17 @@
 
 import codecs
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from proofmint.claims import limits
 from proofmint.claims.errors import Code, Diagnostic, InvalidInput, LimitReached, ProofmintError
+
+_MOST_COMPARED = 1_000  # names, for one suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +93,19 @@ def _diagnostic(code: Code, message: str, place: Place) -> Diagnostic:
 
 def suggestion(written: str, known: Iterable[str]) -> str:
     """The end of a message: "; did you mean …?", or nothing."""
-    by_lower = {name.lower(): name for name in reversed(list(known))}
-    close = get_close_matches(written.lower()[:100], by_lower, n=1, cutoff=0.65)
+    wanted, (by_lower, in_order) = written.lower()[:100], _indexed(tuple(known))
+    near = in_order
+    if len(in_order) > _MOST_COMPARED:  # or a file with many mistakes and many names would take their product
+        at = bisect_left(in_order, wanted)
+        near = in_order[max(0, at - 5) : at + 5]
+    close = get_close_matches(wanted, near, n=1, cutoff=0.65)
     return f"; did you mean `{by_lower[close[0]]}`?" if close else ""
+
+
+@lru_cache(4)
+def _indexed(names: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+    by_lower = {name.lower(): name for name in reversed(names)}
+    return by_lower, sorted(by_lower)
 
 
 def listing(names: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pydantic import JsonValue
+from pydantic_core import from_json
 
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Argument, Draft, LeanProof, Proved, Task
@@ -33,9 +34,9 @@ class Remembered:
             contextlib.suppress(OSError, ValueError, RecursionError, CheckerUnavailable),
             _entry(task).open("rb") as file,
         ):
-            stored = json.loads(file.read(_LARGEST_ENTRY_BYTES))
+            stored = from_json(file.read(_LARGEST_ENTRY_BYTES))  # json.loads overflows the C stack on deep text
             if task.checker is Level.LEAN and isinstance(stored, str):
-                return LeanProof(stored.encode().decode(), seconds=deadline.remaining / 2)
+                return LeanProof(stored, seconds=deadline.remaining / 2)
             if task.checker is Level.Z3 and isinstance(task.obligation, Obligation):
                 return replace(read_argument(stored, task.obligation), seconds=deadline.remaining / 4)
         return None

@@ -76,7 +76,9 @@ def test_a_broken_cache_costs_only_time(start, write, lock, tmp_path, damage):
         (entry,) = cache.glob("proofs-*/*")
         content = entry.read_bytes()
         entry.unlink()
-        entry.mkdir() if damage == "folders" else entry.write_bytes(content[:99] if damage == "cut short" else b"\xff[")
+        entry.mkdir() if damage == "folders" else entry.write_bytes(
+            content[:99] if damage == "cut short" else b"[" * 10**6
+        )
     command = start("sums.yaml --json", PROOFMINT_CACHE=cache).end()
     assert (command.code, statuses(command), command.err) == (1, ["verified", "refuted"], "")
 
