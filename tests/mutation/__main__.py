@@ -85,6 +85,7 @@ class Driver:
         return False
 
     def pytest_runtestloop(self, session):
+        say = session.config.get_terminal_writer().line
         signal.signal(signal.SIGALRM, lambda *_: pytest.fail("it hangs"))
         for test in session.items:
             if test.path.parent.name == "mutation" or not SLOW_TESTS.search(test.name):
@@ -100,10 +101,8 @@ class Driver:
                 if mutant.function not in LEFT_OUT:
                     killed[is_killed := self.kills(functions[path, mutant.function], mutant, path)] += 1
                     if not is_killed:
-                        print(f"  survives {Path(path).name}:{mutant.line}: {mutant.change}", flush=True)
-            print(
-                f"{Path(path).name}: {killed.total()} made, {killed[True]} killed, {killed[False]} survive", flush=True
-            )
+                        say(f"  survives {Path(path).name}:{mutant.line}: {mutant.change}")
+            say(f"{Path(path).name}: {killed.total()} made, {killed[True]} killed, {killed[False]} survive")
         return True
 
 
@@ -111,5 +110,5 @@ if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
         modules, tests = map(str.split, PARTS[part])
         paths = [str(Path(__file__).parents[1] / test) for test in tests]
-        if code := pytest.main([*paths, "-qq", "-s", "--tb=no", "-p", "no:cacheprovider"], [Driver(modules)]):
+        if code := pytest.main([*paths, "-qq", "--tb=no", "-p", "no:cacheprovider"], [Driver(modules)]):
             sys.exit(code)

@@ -14,9 +14,10 @@ from proofmint.pipeline.certificates.comparison import differences
 from proofmint.pipeline.certificates.replay import replay_envelope
 from proofmint.pipeline.certificates.replayer import Replayer
 from proofmint.pipeline.certificates.statement import PAYLOAD_TYPE
-from proofmint.pipeline.signing import seal
+from proofmint.pipeline.signing import read_public, seal
 
-SAMPLE = json.loads((Path(__file__).parents[1] / "certificates" / "format_1" / "z3.json").read_text())
+SAMPLES = Path(__file__).parents[1] / "certificates" / "format_1"
+SAMPLE = json.loads((SAMPLES / "z3.json").read_text())
 (EARLIER,) = SAMPLE["earlier"]
 
 
@@ -114,3 +115,10 @@ def test_a_replay_with_no_prover_is_an_error(status, z3_checkers, monkeypatch):
 def test_any_difference_is_named(said, found):
     for pair in ((said, found), (found, said)):
         assert [line.partition(":")[0] for line in differences(*pair)] == ["a"]
+
+
+def test_a_signature_is_called_trusted_only_under_a_trusted_key(z3_checkers):
+    key, unsigned = read_public(SAMPLES / "signer.pub"), changed(EARLIER, "predicate/issued_at", "later")
+    ways = [(EARLIER, [key]), (EARLIER, []), (unsigned, [])]
+    said = [replay_envelope("c.json", envelope, trusted, z3_checkers).signature for envelope, trusted in ways]
+    assert said == ["trusted", "not checked", "none"]

@@ -1,0 +1,79 @@
+"""CPU time and peak memory at a size and at ten times that: python -m benchmarks.growth [JOB...]
+
+Both figures cover the provers too; memory is that of the largest process. The cost of the smallest job is taken off
+before the ratio, so work that grows in a line gives about 10.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+Job = Callable[[Path, int], list[str]]
+_TAX = "inputs: {x: {type: USD, min: 0}}\ndefine: {tax: 'round(x * 19%, 0.01 USD, half_up)'}\n"
+
+
+def definitions(folder: Path, count: int) -> list[str]:
+    parts = "".join(f"  part_{at}: max(0, x - {at} USD) * {at % 9 + 1}%\n" for at in range(count))
+    total = " + ".join(f"part_{at}" for at in range(count))
+    rule = f"inputs: {{x: {{type: USD, min: 0}}}}\ndefine:\n{parts}  total: {total}\ngiven: {{x: 5000}}\nmint: total"
+    (folder / "rule.yaml").write_text(rule)
+    return ["rule.yaml"]
+
+
+def list_items(folder: Path, count: int) -> list[str]:
+    items = ", ".join(f"{at}.25" for at in range(count))
+    total = "sum(round(x * 19%, 0.01 USD, half_up) for x in xs)"
+    rule = f"inputs: {{xs: {{list: USD}}}}\ndefine:\n  total: {total}\ngiven: {{xs: [{items}]}}\nmint: total"
+    (folder / "rule.yaml").write_text(rule)
+    return ["rule.yaml"]
+
+
+def table_rows(folder: Path, count: int) -> list[str]:
+    (folder / "rule.yaml").write_text(_TAX)
+    with (folder / "rows.csv").open("w") as rows:
+        rows.write("x,tax\n")
+        rows.writelines(f"{at * 100}.00,{at * 19}.00\n" for at in range(count))
+    return ["batch", "rule.yaml", "rows.csv", "--out", "results.csv"]
+
+
+def files(folder: Path, count: int) -> list[str]:
+    for at in range(count):
+        (folder / f"{at}.yaml").write_text(f"{_TAX}given: {{x: {at}}}\nmint: tax\nclaims: {{c: {{always: tax <= x}}}}")
+    return [".", "--jobs", "2"]
+
+
+USUAL: dict[Job, int] = {definitions: 150, list_items: 1_000, table_rows: 500_000, files: 30}
+
+
+def cost(job: Job, size: int) -> tuple[float, float]:
+    """Seconds and megabytes of a run that ends verified."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "proofmint", *job(Path(folder), size), "--no-cache", "--timeout", "600"]
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+            _, ending, used = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(ending)
+    if process.returncode:
+        raise SystemExit(f"{job.__name__} at {size:,} ended with {process.returncode}")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main(chosen: list[str]) -> None:
+    print("| job | sizes | CPU s | ratio | peak MB |\n|---|---|---|---|---|")
+    for job, usual in USUAL.items():
+        if chosen and job.__name__ not in chosen:
+            continue
+        sizes = (2, usual, 10 * usual)
+        (least, small, large), memory = zip(*(cost(job, size) for size in sizes), strict=True)
+        ratio = f"{(large - least) / (small - least):.1f}" if small > least else "lost in noise"
+        print(
+            f"| {job.__name__} | {' / '.join(f'{size:,}' for size in sizes)} | {least:.2f} / {small:.2f} / {large:.2f} "
+            f"| {ratio} | {' / '.join(f'{size:.0f}' for size in memory)} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
