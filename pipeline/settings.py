@@ -2,11 +2,23 @@
 
 import os
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 
 import platformdirs
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, InvalidInput, invalid_input
+from proofmint.claims.source import quoted, suggestion
+
+SETTINGS = (
+    *("dojo", "ledger", "reviewer", "runsc", "webhook"),
+    *("proposer", "proposer_url", "proposer_key", "proposer_token_field", "proposer_temperature", "proposer_timeout"),
+    *("proposer_tokens", "proposer_reply_tokens", "proposer_retries", "proposer_rounds", "proposer_drafts"),
+    *("sandbox_minimum", "sandbox_callers", "sandbox_packages"),
+    *("sandbox_seconds", "sandbox_megabytes", "sandbox_output_characters", "sandbox_fuel"),
+)
+ONLY_VARIABLES = ("bwrap", "cache", "config", "debug", "lean", "token")
+_PREFIX = "PROOFMINT_"
 
 
 def config_file() -> Path:
@@ -15,9 +27,12 @@ def config_file() -> Path:
 
 def setting(name: str) -> str | None:
     """`PROOFMINT_<NAME>`, or `name` in the config file. Raises InvalidInput."""
-    if written := os.environ.get(f"PROOFMINT_{name.upper()}"):
+    assert name in SETTINGS
+    stored = _stored()
+    _refuse_slips(stored)
+    if written := os.environ.get(_PREFIX + name.upper()):
         return written
-    value = _stored().get(name)
+    value = stored.get(name)
     if isinstance(value, dict | list):
         raise _wrong("schema", f'`{name}` is one value; write {name} = "..."')
     return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)
@@ -29,6 +44,20 @@ def switch(name: str) -> bool:
     if written not in ("true", "1", "false", "0"):
         raise _wrong("bad-value", f"`{name}` (or PROOFMINT_{name.upper()}) is true or false")
     return written in ("true", "1")
+
+
+def _refuse_slips(stored: dict[str, object]) -> None:
+    """A misspelt name would leave a safeguard off in silence. Other programs may set variables with our prefix."""
+    for name in stored:
+        if name not in SETTINGS:
+            mend = f"; set {_PREFIX}{name.upper()}" if name in ONLY_VARIABLES else suggestion(name, SETTINGS)
+            raise _wrong("unknown-name", f"{quoted(name)} is not a setting of this file{mend or '; remove it'}")
+    for variable in os.environ:
+        name = variable.removeprefix(_PREFIX).lower()
+        is_unknown = variable.startswith(_PREFIX) and name not in (*SETTINGS, *ONLY_VARIABLES)
+        if is_unknown and (close := get_close_matches(name, SETTINGS, n=1, cutoff=0.8)):
+            message = f"the variable {quoted(variable)} is not a setting; did you mean {_PREFIX}{close[0].upper()}?"
+            raise invalid_input("unknown-name", message, "settings")
 
 
 def _stored() -> dict[str, object]:
@@ -47,4 +76,4 @@ def _stored() -> dict[str, object]:
 
 
 def _wrong(code: Code, message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=f"{config_file()}: {message}", file=str(config_file()))])
+    return invalid_input(code, f"{config_file()}: {message}", config_file())
