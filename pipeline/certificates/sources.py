@@ -4,12 +4,14 @@ import base64
 import errno
 import os
 import posixpath
+from pathlib import Path
 from typing import Self
 
 from pydantic import model_validator
 
 from proofmint.claims.loader import Files
 from proofmint.pipeline.certificates.statement import Stored
+from proofmint.pipeline.rule_library import PREFIX, library
 
 
 class StoredFile(Stored):
@@ -54,11 +56,11 @@ class Sources(Stored):
 
 
 class StoredFiles:
-    """Names are only keys here: whatever a path says, no disk is touched."""
+    """Names are only keys here: whatever a path says, it reaches no file but those of our own library."""
 
     def __init__(self, sources: Sources) -> None:
         self._files = sources.files
-        self._links = {(link.beside, link.path): link.to for link in sources.links}
+        self._links = {(link.beside, link.path): link.to for link in sources.links if not _is_ours(link.path)}
         self.were_read: set[str] = set()
 
     def locate(self, path: str, beside: str) -> str:
@@ -70,6 +72,9 @@ class StoredFiles:
     def read(self, name: str) -> bytes:
         if name not in self._files:
             raise FileNotFoundError(errno.ENOENT, "the certificate does not hold it")
+        ours = library().get(name.removeprefix(PREFIX)) if _is_ours(name) else None
+        if ours is not None and ours.read_bytes().splitlines() != self._files[name].content.splitlines():
+            raise OSError(errno.EINVAL, "the certificate holds another text than the library's under this name")
         self.were_read.add(name)
         return self._files[name].content
 
@@ -112,7 +117,7 @@ class RecordingFiles:
 
     def _stored_name(self, name: str) -> str:
         if (identity := self.identity(name)) not in self._names:
-            relative = os.path.relpath(name or ".", os.path.dirname(self._entry) or ".")  # noqa: PTH120
+            relative = name if _is_ours(name) else os.path.relpath(name or ".", Path(self._entry).parent)
             stored = relative.replace(os.sep, "/").encode(errors="replace").decode()
             while stored in self._names.values():
                 stored += "~"
@@ -120,5 +125,11 @@ class RecordingFiles:
         return self._names[identity]
 
 
+def _is_ours(path: str) -> bool:
+    return path.startswith(PREFIX)
+
+
 def _as_spelt(path: str, beside: str) -> str:
+    if _is_ours(path):
+        return path
     return posixpath.normpath(posixpath.join(posixpath.dirname(beside), path.replace("\\", "/")))

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 from proofmint.claims import limits
 from proofmint.claims.rule import Level
 from proofmint.pipeline.certificates.sources import Sources, StoredFile, StoredFiles
+from proofmint.pipeline.files import DiskFiles
+from proofmint.pipeline.rule_library import PREFIX
 
 _PART = r"[\p{L}\p{N}_][\p{L}\p{N}_. ()+-]*"
 FileName = Annotated[str, StringConstraints(pattern=f"^{_PART}(/{_PART})*$", max_length=200)]
@@ -38,6 +40,8 @@ class Upload(BaseModel, extra="forbid"):
 
 class Uploaded(StoredFiles):
     def read(self, name: str) -> bytes:
+        if name.startswith(PREFIX):
+            return DiskFiles().read(name)
         try:
             return super().read(name)
         except FileNotFoundError:

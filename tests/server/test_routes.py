@@ -141,6 +141,12 @@ def test_a_verified_value_is_found_by_its_handle_and_built_on(server, write):
     assert (refuted["status"], refuted["entry"]) == ("refuted", None)
 
 
+def test_an_upload_may_use_the_library(server):
+    for name, status in (("day_counts", "verified"), ("../payment", "invalid")):
+        files = {"a.yaml": f"use: proofmint:{name}\nclaims: {{adds_up: 1 + 1 == 2}}"}
+        assert server.post("clerk", "/v1/verify", {"files": files}).json()["status"] == status
+
+
 def test_an_upload_reaches_no_file_of_the_server(server):
     folder = server.site.folder
     (folder / "problem.smt2").write_text("(assert false)(check-sat)")
