@@ -78,6 +78,11 @@ def _all_hold(attempt: Attempt, questions: Sequence[Question]) -> Outcome:
         outcomes.append(judge_always(attempt, question, may_be_empty=True))
         if outcomes[-1].status is Status.REFUTED:
             return outcomes[-1]
+    return _together(attempt, outcomes)
+
+
+def _together(attempt: Attempt, outcomes: Sequence[Outcome]) -> Outcome:
+    """Lean's name stands alone only if it proved every part."""
     vouchers = tuple(name for name in Level if any(name in outcome.checked_by for outcome in outcomes))
     if attempt.level is Level.LEAN:
         vouchers = tuple(name for name in vouchers if all(name in outcome.checked_by for outcome in outcomes))
@@ -87,6 +92,7 @@ def _all_hold(attempt: Attempt, questions: Sequence[Question]) -> Outcome:
 def _judge_legal_cases(versions: RulePair, attempt: Attempt) -> Outcome:
     if versions.clashes:
         return Outcome(Status.REFUTED, reason=f"the input `{versions.clashes[0]}` has another kind of type now")
+    outcomes = []
     for legal, other, words in (
         (versions.old, versions.new, "legal in the old version and not in the new"),
         (versions.new, versions.old, "legal in the new version and not in the old"),
@@ -95,7 +101,8 @@ def _judge_legal_cases(versions: RulePair, attempt: Attempt) -> Outcome:
         outcome = judge_always(attempt, Question(attempt.name, legal, (), condition, wanted=False))
         if outcome.status is not Status.VERIFIED:
             return replace(outcome, reason=f"this case is {words}") if outcome.case else outcome
-    return outcome
+        outcomes.append(outcome)
+    return _together(attempt, outcomes)
 
 
 def _judge_definition(versions: RulePair, name: str, attempt: Attempt) -> Outcome:

@@ -41,23 +41,15 @@ def verify_file(path: str, checkers: Checkers, emit_to: Path | None = None, file
 
 
 def verify_text(name: str, files: Files, checkers: Checkers, look_up: LookUp = no_ledger) -> tuple[Run, Report]:
-    """Raises InvalidInput."""
+    """Load the file, judge its claims and its values, and mint those if all is verified. Raises InvalidInput."""
     run = _start(name, ReadOnce(files), checkers, look_up)
-    file = run.file
-    if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
-        checkers.warm_lean()
-    read_foreign_text(file, checkers)
-    for claim in file.claims:
-        attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
-        steps = _calculation(claim, outcome) if checkers.options.explain else None
-        run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
+    _judge_claims(run)
     judge_uniqueness(run)
-    report = _conclude(run)
-    if checkers.options.narrate:
-        from proofmint.pipeline.narration import narrated
-
-        report = narrated(report, file, checkers)
-    return run, report
+    judged = _judge_values(run)
+    values: dict[str, Verified] = {}
+    if run.status is Status.VERIFIED:
+        values = {one.named.name: mint(one, outcome.proofs, run.level(), run.status) for one, outcome in judged}
+    return run, _report(run, values)
 
 
 def _start(name: str, files: Files, checkers: Checkers, look_up: LookUp) -> Run:
@@ -80,6 +72,18 @@ def invalid_report(path: str, invalid: InvalidInput) -> Report:
         ]
         return Report(status=Status.UNKNOWN, file=path, claims=tuple(open_words))
     return Report(status=Status.INVALID, file=path, errors=invalid.diagnostics)
+
+
+def _judge_claims(run: Run) -> None:
+    """Raises InvalidInput."""
+    file, checkers = run.file, run.checkers
+    if any(run.level(level) is Level.LEAN for level in (None, *(claim.require for claim in file.claims))):
+        checkers.warm_lean()
+    read_foreign_text(file, checkers)
+    for claim in file.claims:
+        attempt, outcome = run.judge(claim.name, run.level(claim.require), partial(judge_claim, file, claim))
+        steps = _calculation(claim, outcome) if run.options.explain else None
+        run.add(attempt, outcome, claim.place.line, advisory=claim.advisory, explanation=steps)
 
 
 def judge_claim(file: ClaimFile, claim: Claim, attempt: Attempt) -> Outcome:
@@ -110,24 +114,28 @@ def _calculation(claim: Claim, outcome: Outcome) -> tuple[Step, ...] | None:
     return Explainer(case).explain(claim.condition.term)
 
 
-def _conclude(run: Run) -> Report:
-    file, checked = run.file, []
+def _judge_values(run: Run) -> list[tuple[Candidate, Outcome]]:
+    file, judged = run.file, []
     for named in file.mint:
         candidate = Candidate(file, named)
         attempt, outcome = run.judge(
             f"mint_{named.name}", run.level(), partial(judging.judge_value, candidate=candidate)
         )
         outcome = within_sources(outcome, attempt.level, file.sources)
-        checked.append((candidate, outcome))
+        judged.append((candidate, outcome))
         run.add(attempt, outcome, named.place.line, is_listed=outcome.status is not Status.VERIFIED)
-    values: dict[str, Verified] = {}
-    if run.status is Status.VERIFIED:
-        values = {c.named.name: mint(c, outcome.proofs, run.level(), run.status) for c, outcome in checked}
-    explainer = Explainer(file.given)
-    steps = (
-        tuple(step for named in file.mint for step in explainer.explain(named.term)) if run.options.explain else None
-    )
-    return run.report(values=values, explanation=steps)
+    return judged
+
+
+def _report(run: Run, values: dict[str, Verified]) -> Report:
+    file, explainer = run.file, Explainer(run.file.given)
+    steps = (step for named in file.mint for step in explainer.explain(named.term))
+    report = run.report(values=values, explanation=tuple(steps) if run.options.explain else None)
+    if not run.options.narrate:
+        return report
+    from proofmint.pipeline.narration import narrated
+
+    return narrated(report, file, run.checkers)
 
 
 def read_foreign_text(file: ClaimFile, checkers: Checkers) -> None:

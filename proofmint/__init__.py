@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING
 from proofmint.pipeline.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput
+    from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput, ProofmintError
     from proofmint.claims.feedback import Feedback
     from proofmint.pipeline.api import diff, lint, replay, verify
     from proofmint.pipeline.batch.api import batch
     from proofmint.pipeline.batch.report import BatchReport, RowsReport
     from proofmint.pipeline.certificates.answer import Replay
+    from proofmint.pipeline.compute.algebra.answering import AlgebraReport
+    from proofmint.pipeline.compute.sandboxes.checking import CheckedRun
+    from proofmint.pipeline.compute.sandboxes.record import Computed
     from proofmint.pipeline.compute.session import Calculator, evaluate
     from proofmint.pipeline.gate.forms import Decision, Refused
     from proofmint.pipeline.gate.gate import Allowed, Gate, agate, allowed, gate
@@ -25,23 +28,62 @@ if TYPE_CHECKING:
     from proofmint.pipeline.status import Status
 
 _HOMES = {
-    'claims.errors': ['CheckerUnavailable', 'Diagnostic', 'InvalidInput'],
-    'claims.feedback': ['Feedback'],
-    'pipeline.api': ['diff', 'lint', 'replay', 'verify'],
-    'pipeline.batch.api': ['batch'],
-    'pipeline.batch.report': ['BatchReport', 'RowsReport'],
-    'pipeline.certificates.answer': ['Replay'],
-    'pipeline.compute.session': ['Calculator', 'evaluate'],
-    'pipeline.gate.forms': ['Decision', 'Refused'],
-    'pipeline.gate.gate': ['Allowed', 'Gate', 'agate', 'allowed', 'gate'],
-    'pipeline.gate.identity': ['Identity', 'Role'],
-    'pipeline.mint': ['Verified'],
-    'pipeline.rendering': ['Refusal', 'Rendered', 'render'],
-    'pipeline.report': ['ClaimReport', 'Report'],
-    'pipeline.status': ['Status'],
+    "claims.errors": ["CheckerUnavailable", "Diagnostic", "InvalidInput", "ProofmintError"],
+    "claims.feedback": ["Feedback"],
+    "pipeline.api": ["diff", "lint", "replay", "verify"],
+    "pipeline.batch.api": ["batch"],
+    "pipeline.batch.report": ["BatchReport", "RowsReport"],
+    "pipeline.certificates.answer": ["Replay"],
+    "pipeline.compute.algebra.answering": ["AlgebraReport"],
+    "pipeline.compute.sandboxes.checking": ["CheckedRun"],
+    "pipeline.compute.sandboxes.record": ["Computed"],
+    "pipeline.compute.session": ["Calculator", "evaluate"],
+    "pipeline.gate.forms": ["Decision", "Refused"],
+    "pipeline.gate.gate": ["Allowed", "Gate", "agate", "allowed", "gate"],
+    "pipeline.gate.identity": ["Identity", "Role"],
+    "pipeline.mint": ["Verified"],
+    "pipeline.rendering": ["Refusal", "Rendered", "render"],
+    "pipeline.report": ["ClaimReport", "Report"],
+    "pipeline.status": ["Status"],
 }
 
-__all__ = ['Allowed', 'BatchReport', 'Calculator', 'CheckerUnavailable', 'ClaimReport', 'Decision', 'Diagnostic', 'Feedback', 'Gate', 'Identity', 'InvalidInput', 'Refusal', 'Refused', 'Rendered', 'Replay', 'Report', 'Role', 'RowsReport', 'Status', 'Verified', '__version__', 'agate', 'allowed', 'batch', 'diff', 'evaluate', 'gate', 'lint', 'render', 'replay', 'verify']
+__all__ = [
+    "AlgebraReport",
+    "Allowed",
+    "BatchReport",
+    "Calculator",
+    "CheckedRun",
+    "CheckerUnavailable",
+    "ClaimReport",
+    "Computed",
+    "Decision",
+    "Diagnostic",
+    "Feedback",
+    "Gate",
+    "Identity",
+    "InvalidInput",
+    "ProofmintError",
+    "Refusal",
+    "Refused",
+    "Rendered",
+    "Replay",
+    "Report",
+    "Role",
+    "RowsReport",
+    "Status",
+    "Verified",
+    "__version__",
+    "agate",
+    "allowed",
+    "batch",
+    "diff",
+    "evaluate",
+    "gate",
+    "lint",
+    "render",
+    "replay",
+    "verify",
+]
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 

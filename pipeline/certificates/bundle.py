@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, InvalidInput, invalid_input
 from proofmint.pipeline.certificates.statement import Envelope, bare, sha256
 from proofmint.pipeline.files import write_whole
 from proofmint.pipeline.signing import JSON_BYTES, BadEnvelope, canonical, read_json
@@ -61,4 +61,4 @@ def read_certificate(path: Path | str) -> Envelope:
 
 
 def refusal(path: Path | str, code: Code, message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=f"{path}: {message}", file=str(path))])
+    return invalid_input(code, f"{path}: {message}", path)

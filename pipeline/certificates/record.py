@@ -88,7 +88,12 @@ def record_of(run: Run, report: Report, sources: Sources) -> RunRecord:
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return written_time(datetime.now(UTC))
+
+
+def written_time(moment: datetime) -> str:
+    """Such texts sort as their times do."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def findings_of(run: Run, report: Report) -> Findings:

@@ -9,10 +9,10 @@ from proofmint.pipeline.cli.flags import wrong_usage
 
 LOOPBACK = "127.0.0.1"
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")]
-Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")]
+Port = Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free one.")]
 TlsCert = Annotated[Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this certificate.")]
 TlsKey = Annotated[Path | None, typer.Option(metavar="FILE", help="Its key.")]
-Rate = Annotated[int, typer.Option(min=1, help="Requests a second for each account.")]
+Rate = Annotated[int, typer.Option(metavar="N", min=1, help="Requests a second for each account.")]
 
 
 def checked_tls(host: str, cert: Path | None, key: Path | None) -> tuple[Path, Path] | None:

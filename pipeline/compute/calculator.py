@@ -4,22 +4,17 @@ from collections.abc import Callable, Mapping
 
 from pydantic import JsonValue
 
-from proofmint.claims.errors import CheckerUnavailable, InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput, invalid_input
 from proofmint.claims.handles import LookUp, no_ledger
 from proofmint.claims.loader import Files
-from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.compute.inputs import Given, declared
-from proofmint.pipeline.compute.sheet import NAME, Sheet, wrong
+from proofmint.pipeline.compute.sheet import NAME, Sheet
 from proofmint.pipeline.report import ClaimReport, Report
 from proofmint.pipeline.status import Status
-from proofmint.pipeline.verification import invalid_report, verify_text
+from proofmint.pipeline.verification import invalid_report
 
 RESULT = "result"
 Route = Callable[[str, Files], Report]  # checks the claim file of this name, and may record the run
-
-
-def plain_route(checkers: Checkers, look_up: LookUp = no_ledger) -> Route:
-    return lambda name, files: verify_text(name, files, checkers, look_up)[1]
 
 
 def calculate(
@@ -44,7 +39,7 @@ def sections_of(
 ) -> dict[str, dict[str, JsonValue] | list[JsonValue]]:
     """Raises InvalidInput."""
     if RESULT in inputs:
-        raise wrong("schema", f"`{RESULT}` names the answer; choose another name", f"input {RESULT}")
+        raise invalid_input("schema", f"`{RESULT}` names the answer; choose another name", f"input {RESULT}")
     types, facts = declared(inputs, look_up)
     definition: JsonValue = expression if unit is None else {"value": expression, "type": unit}
     return {"inputs": types, "define": {RESULT: definition}, "given": facts, "mint": [RESULT]}

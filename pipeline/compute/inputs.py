@@ -9,12 +9,12 @@ from fractions import Fraction
 from pydantic import JsonValue
 
 from proofmint.claims import limits
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.handles import HANDLE, LookUp
 from proofmint.claims.numerals import NUMERAL, write_number
 from proofmint.claims.source import Mistake
 from proofmint.claims.types import ListOf, Plain, Quantity, Record, Type
 from proofmint.claims.units import UNIT
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.mint import Verified
 
 Given = str | int | bool | Decimal | Fraction | datetime.date | Verified | Sequence["Given"] | Mapping[str, "Given"]
@@ -31,7 +31,7 @@ def declared(inputs: Mapping[str, Given], look_up: LookUp) -> tuple[dict[str, Js
         try:
             kind, facts[name] = _read(inputs[name], look_up, 0)
         except Mistake as mistake:
-            raise wrong(mistake.code, mistake.message, f"input {name}") from None
+            raise invalid_input(mistake.code, mistake.message, f"input {name}") from None
         types[name] = _settled(kind)
     return types, facts
 

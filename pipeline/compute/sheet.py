@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, Diagnostic, InvalidInput, invalid_input
 
 NAME = "expression.json"
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -23,7 +23,7 @@ def as_yaml(content: JsonValue) -> str:
 
 
 def wrong(code: Code, message: str, part: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=message, file=part)])
+    return invalid_input(code, message, part)
 
 
 class Sheet:

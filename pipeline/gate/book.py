@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from sqlalchemy import exists, select
 
 from proofmint.claims.types import Plain
+from proofmint.pipeline.certificates.record import written_time
 from proofmint.pipeline.certificates.statement import Envelope, Subject, issue, open_envelope
 from proofmint.pipeline.gate import core, sealing
 from proofmint.pipeline.gate.forms import (
@@ -26,7 +27,6 @@ from proofmint.pipeline.gate.forms import (
     Refused,
     Request,
     Vote,
-    written_time,
 )
 from proofmint.pipeline.gate.identity import Identity, Role
 from proofmint.pipeline.gate.policy import Policy
@@ -114,11 +114,16 @@ class Book:
         return first
 
     def current(self, first: Sealed, policy: Policy | None) -> Decision:
-        """A hold that its votes or the clock have decided is settled on the way."""
+        """A hold that its votes or the clock have decided is settled on the way. Raises Refused."""
         latest, votes = self._latest(first, policy)
         spent = self.ledger.get(REDEMPTION, first.ruling.id) if latest.ruling.answer == "allow" else None
         in_force = policy.digest if policy else None
-        return sealing.view(latest, datetime.now(UTC), in_force, votes, _redemption(spent) if spent else None)
+        decision = sealing.view(latest, datetime.now(UTC), in_force, votes, _redemption(spent) if spent else None)
+        if decision and self.key is None:
+            raise Refused(
+                "conflict", "the ledger has an allow, but without the gate's key (--key) it cannot be believed"
+            )
+        return decision
 
     def vote(self, policy: Policy, decision_id: str, by: Identity, approves: bool, comment: str) -> Decision:
         """Raises Refused."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from proofmint.pipeline.certificates.record import written_time
 from proofmint.pipeline.gate.forms import (
     Answer,
     Findings,
@@ -13,7 +14,6 @@ from proofmint.pipeline.gate.forms import (
     Ruling,
     State,
     Vote,
-    written_time,
 )
 from proofmint.pipeline.status import Status, worst
 

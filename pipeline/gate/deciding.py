@@ -13,13 +13,14 @@ from typing import Any, Self
 from proofmint.claims.digests import digest_of
 from proofmint.claims.handles import EarlierValue, no_ledger
 from proofmint.claims.rule import Level
+from proofmint.pipeline.certificates.record import written_time
 from proofmint.pipeline.certificates.replayer import Replayer
 from proofmint.pipeline.certificates.sources import Sources
 from proofmint.pipeline.checkers import Checkers, Options
 from proofmint.pipeline.gate import core, sealing
 from proofmint.pipeline.gate.book import Book, entry_for
 from proofmint.pipeline.gate.examining import Examined, Examiner
-from proofmint.pipeline.gate.forms import DECISION, Decision, Refused, Request, Ruling, written_time
+from proofmint.pipeline.gate.forms import DECISION, Decision, Refused, Request, Ruling
 from proofmint.pipeline.gate.policy import Policy
 from proofmint.pipeline.gate.proofs import Proofs, proofs_for
 from proofmint.pipeline.gate.sealing import Sealed

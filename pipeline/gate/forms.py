@@ -1,7 +1,6 @@
 """What the gate signs and stores, and what it answers."""
 
 import json
-from datetime import UTC, datetime
 from enum import StrEnum, auto
 from typing import Literal
 
@@ -130,8 +129,3 @@ class Decision(BaseModel, frozen=True, defer_build=True):
     def to_json(self) -> str:
         """One line."""
         return json.dumps(self.model_dump(mode="json"))
-
-
-def written_time(moment: datetime) -> str:
-    """Such texts sort as their times do."""
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -25,14 +25,13 @@ from proofmint.pipeline.gate.policy import load_policy
 from proofmint.pipeline.gate.proofs import Proofs
 from proofmint.pipeline.gate.request import as_request
 from proofmint.pipeline.gate.tokens import Tokens
+from proofmint.pipeline.keywords import PathName, each_path, ledger_of
 from proofmint.pipeline.ledger import Ledger, provenance
 from proofmint.pipeline.ledger.entries import damaged, is_name
 from proofmint.pipeline.ledger.store import CERTIFICATE
-from proofmint.pipeline.outputs import chosen_ledger
 from proofmint.pipeline.signing import BadEnvelope, PrivateKey, read_private, read_public
 from proofmint.pipeline.status import Status
 
-PathName = str | os.PathLike[str]
 Given = Mapping[str, object]
 
 
@@ -50,17 +49,17 @@ class Gate:
         key: PathName | PrivateKey | None = None,
         ledger: PathName | Ledger | None = None,
         timeout: float = DEFAULT_TIMEOUT,
-        most_waiting: int = 10_000,
+        queue: int = 10_000,
     ) -> None:
         files = RecordingFiles(DiskFiles(), os.fspath(policy))
         self.policy = load_policy(os.fspath(policy), files)
         self._key = read_private(os.fspath(key)) if isinstance(key, str | os.PathLike) else key
         with ExitStack() as closing:
             if not isinstance(ledger, Ledger):
-                address = chosen_ledger(None if ledger is None else os.fspath(ledger))
+                address = ledger_of(ledger)
                 ledger = None if address is None else closing.enter_context(Ledger(address, create=True))
             self._book = None if ledger is None else Book(ledger, self._key)
-            self._decider = Decider(self.policy, files.sources(), self._book, self._key, timeout, most_waiting)
+            self._decider = Decider(self.policy, files.sources(), self._book, self._key, timeout, queue)
             closing.enter_context(self._decider)
             self._closing = closing.pop_all()
 
@@ -116,12 +115,7 @@ class Gate:
         first = self._kept.first(decision_id)
         if first.ruling.policy != self.policy.name:
             raise no_such_decision()
-        decision = self._kept.current(first, self.policy)
-        if decision and self._key is None:
-            raise Refused(
-                "conflict", "the ledger has an allow, but without the gate's key (--key) it cannot be believed"
-            )
-        return decision
+        return self._kept.current(first, self.policy)
 
     async def adecision(self, decision_id: str) -> Decision:
         return await asyncio.to_thread(self.decision, decision_id)
@@ -191,11 +185,13 @@ def gate(
     key: PathName | None = None,
     ledger: PathName | None = None,
     token: str | None = None,
+    idempotency_key: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Decision:
     """Decide one request. The result is true only for `allow`. For many, keep a `Gate`."""
     with Gate(policy, key=key, ledger=ledger, timeout=timeout) as opened:
-        return opened.decide(request, by=None if token is None else opened.identify(token=token))
+        by = None if token is None else opened.identify(token=token)
+        return opened.decide(request, by=by, idempotency_key=idempotency_key)
 
 
 async def agate(
@@ -205,9 +201,12 @@ async def agate(
     key: PathName | None = None,
     ledger: PathName | None = None,
     token: str | None = None,
+    idempotency_key: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Decision:
-    return await asyncio.to_thread(gate, policy, request, key=key, ledger=ledger, token=token, timeout=timeout)
+    return await asyncio.to_thread(
+        gate, policy, request, key=key, ledger=ledger, token=token, idempotency_key=idempotency_key, timeout=timeout
+    )
 
 
 @dataclass(frozen=True)
@@ -230,7 +229,7 @@ def allowed(
     policy: str,
 ) -> Allowed:
     """Check an allow with no ledger, prover or network. `policy` is its name or its digest. Raises InvalidInput."""
-    keys = [read_public(os.fspath(key)) for key in ([trust] if isinstance(trust, str | os.PathLike) else trust)]
+    keys = [read_public(key) for key in each_path(trust)]
     envelope = dict(certificate) if isinstance(certificate, Mapping) else read_certificate(os.fspath(certificate))
     if not keys:
         return Allowed("no key is trusted")

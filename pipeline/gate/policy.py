@@ -28,7 +28,7 @@ from proofmint.pipeline.wording.approving import signer_of
 
 FORMAT = 1
 OWN_NAMES = re.compile(r"request|approval_condition|(claimed|fact|rule)_.*")  # of the checks that the gate adds
-_KEYS = (
+KEYS = (
     *("format", "name", "title", "rule", "digest", "require", "claims", "claimed", "optional"),
     *("approval", "lasts", "redeemers", "people", "trust"),
 )
@@ -75,7 +75,7 @@ class _Reader:
             raise Mistake("schema", "a policy names its claim file under `rule`, and this has no `rule`", top.place)
         if "format" in top and as_scalar(top["format"], "1").text != str(FORMAT):
             raise Mistake("schema", f"this release reads policies of format {FORMAT}", top["format"].place)
-        top.allow_only(_KEYS, self.mistakes)
+        top.allow_only(KEYS, self.mistakes)
         file = self.pinned_rule(top)
         names = Names(
             ValueReader(Units(), self.mistakes), Wordings(self.mistakes, lambda: Approvals({}, {}), file.drafts)

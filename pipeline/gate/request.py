@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from pydantic import JsonValue
 
 from proofmint.claims import limits
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, invalid_input
 from proofmint.claims.numerals import write_number
 from proofmint.claims.source import Mistake, decode, quoted
 from proofmint.pipeline.files import DiskFiles
@@ -107,4 +107,4 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _refuse(name: str, code: Code, message: str, line: int = 1, column: int = 1) -> NoReturn:
-    raise InvalidInput([Diagnostic(code=code, message=message, file=name, line=line, column=column)]) from None
+    raise invalid_input(code, message, name, line, column) from None

@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from proofmint.pipeline.certificates.record import written_time
 from proofmint.pipeline.certificates.statement import Stored, Subject, issue, open_envelope, sha256
-from proofmint.pipeline.gate.forms import Refused, written_time
+from proofmint.pipeline.gate.forms import Refused
 from proofmint.pipeline.gate.identity import NAME, NAME_FORM, Identity, Role
 from proofmint.pipeline.ledger import AlreadyRecorded, Entry, Ledger, NewEntry
 from proofmint.pipeline.signing import BadEnvelope, PrivateKey

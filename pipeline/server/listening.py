@@ -9,7 +9,7 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
-from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.errors import InvalidInput, invalid_input
 from proofmint.pipeline.gate.tokens import TOKEN
 from proofmint.pipeline.ledger import Ledger
 from proofmint.pipeline.server.config import is_loopback
@@ -60,4 +60,4 @@ def announced(listener: socket.socket, host: str, tls: Tls, ledger: Ledger, say:
 
 
 def _wrong(message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code="io", message=message, file="command line")])
+    return invalid_input("io", message, "command line")

@@ -11,7 +11,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from proofmint.claims.digests import digest_of
-from proofmint.claims.errors import CheckerUnavailable, Diagnostic, InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput, invalid_input
 from proofmint.pipeline.certificates.record import now
 from proofmint.pipeline.gate.book import Book, fact_label, ids_from, no_such_decision, undecided
 from proofmint.pipeline.gate.forms import DECISION, Decision, Refused
@@ -52,10 +52,10 @@ class Service:
             self.jobs, self.reviews = Jobs(ledger), Reviews(ledger, self.key)
             self.gates: dict[str, Gate] = {}
             for path in config.policies:
-                gate = Gate(path, key=self.key, ledger=ledger, timeout=config.timeout, most_waiting=config.queue)
+                gate = Gate(path, key=self.key, ledger=ledger, timeout=config.timeout, queue=config.queue)
                 if self.gates.setdefault(gate.policy.name, closing.enter_context(gate)) is not gate:
                     message = f"{path}: another policy has the name `{gate.policy.name}`; give each its own"
-                    raise InvalidInput([Diagnostic(code="schema", message=message, file=path)])
+                    raise invalid_input("schema", message, path)
             self.standing = {name: gate.warm() for name, gate in self.gates.items()}
             self._runners = {kind: Runner(kind, self.jobs, config) for kind in ("verify", "batch")}
             for runner in self._runners.values():

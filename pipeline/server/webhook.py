@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from proofmint.pipeline.gate.forms import OUTCOME, written_time
+from proofmint.pipeline.certificates.record import written_time
+from proofmint.pipeline.gate.forms import OUTCOME
 from proofmint.pipeline.ledger import Ledger
 from proofmint.pipeline.server.jobs import Job, Jobs
 

@@ -1,7 +1,6 @@
 """Writes approvals into a lock file, and says which trusted key signed one."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -10,6 +9,7 @@ from proofmint.claims import lock
 from proofmint.claims.digests import digest_of
 from proofmint.claims.lock import Approval, Says
 from proofmint.claims.rule import ClaimFile
+from proofmint.pipeline.certificates.record import now
 from proofmint.pipeline.files import write_whole
 from proofmint.pipeline.report import DraftReport
 from proofmint.pipeline.signing import BadEnvelope, PrivateKey, PublicKey, canonical, seal, unseal
@@ -27,7 +27,6 @@ def write_approvals(file: ClaimFile, approved: Mapping[Says, DraftReport], by: s
 def lock_text(file: ClaimFile, approved: Mapping[Says, DraftReport], by: str, key: PrivateKey | None) -> str:
     """`file` has the drafts in it. Earlier approvals that still hold are kept."""
     rule = lock.rule_around(file.documents, file.drafts)
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     approvals = [approval for approval in file.approvals if approval.holds_in(rule)]
     for says, draft in approved.items():
         approval = Approval(
@@ -37,7 +36,7 @@ def lock_text(file: ClaimFile, approved: Mapping[Says, DraftReport], by: str, ke
             draft=draft.draft,
             drafted_by=draft.drafted_by,
             approved_by=by,
-            approved_at=now,
+            approved_at=now(),
             rule=rule,
         )
         signatures = seal(canonical(approval.content), PAYLOAD_TYPE, key)["signatures"]

@@ -7,13 +7,14 @@ from typing import Any
 
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.errors import InvalidInput
-from proofmint.claims.loader import load_on_trial
+from proofmint.claims.loader import Files, load_on_trial
 from proofmint.claims.numerals import NUMERAL
 from proofmint.claims.rule import ClaimFile, Level
 from proofmint.claims.source import Mistakes
 from proofmint.claims.writing import as_yaml, plain
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.files import DiskFiles
+from proofmint.pipeline.read_once import ReadOnce
 from proofmint.proposer.models.formalising import ask_for_type
 from proofmint.proposer.models.language import mistakes_text
 from proofmint.proposer.models.model import BadReply
@@ -21,9 +22,7 @@ from proofmint.proposer.models.model import BadReply
 ANSWER = "answer"
 
 
-class QuestionFiles(DiskFiles):
-    """The disk, and one more file that holds the question."""
-
+class QuestionFile:
     def __init__(self, name: str, words: str, rule: str | None, facts: Mapping[str, str]) -> None:
         """Raises InvalidInput."""
         self.name, self.words, self.answer, self.type = name, words, ANSWER, "number"
@@ -45,11 +44,13 @@ class QuestionFiles(DiskFiles):
         asked = {"define": {self.answer: {"says": self.words, "type": self.type}}, "mint": self.answer}
         return as_yaml({key: part for key, part in self._content.items() if part} | asked)
 
-    def read(self, name: str) -> bytes:
-        return self.text.encode(errors="replace") if name == self.name else super().read(name)
+    @property
+    def files(self) -> Files:
+        """The disk, and this file as it stands now."""
+        return ReadOnce(DiskFiles(), {self.name: self.text.encode(errors="replace")})
 
     def load(self) -> ClaimFile:
-        return load_on_trial(self.name, self, {})
+        return load_on_trial(self.name, self.files, {})
 
     def settle_type(self, checkers: Checkers) -> None:
         """Have the model name the answer's type. Raises InvalidInput, and what `Model.ask` does."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 
-from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.errors import InvalidInput, invalid_input
 
 BUILT_IN = "built-in"
 HOW_TO_SET_UP = (
@@ -53,7 +53,7 @@ class ModelConfig:
 
 
 def wrong_setting(message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code="schema", message=message, file="settings")])
+    return invalid_input("schema", message, "settings")
 
 
 def _count(name: str, text: str) -> int:

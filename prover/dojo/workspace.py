@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from proofmint.claims.errors import CheckerUnavailable, Code, Diagnostic, InvalidInput, LimitReached
+from proofmint.claims.errors import CheckerUnavailable, Code, InvalidInput, LimitReached, invalid_input
 from proofmint.prover.dojo import limits
 from proofmint.prover.dojo.programs import Programs
 from proofmint.prover.dojo.source import Source
@@ -23,7 +23,7 @@ _DECLARED = re.compile(r"\b(?:theorem|lemma)\s+((?:«[^»]*»|[^\s:({\[⦃])+)")
 
 
 def mistake(code: Code, file: Path, message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=message, file=str(file))])
+    return invalid_input(code, message, file)
 
 
 def is_project(folder: Path) -> bool:

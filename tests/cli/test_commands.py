@@ -76,7 +76,7 @@ def test_version_schema_and_doctor(verify):
     assert verify("--version") == (0, f"proofmint {metadata.version('proofmint')}\n")
     assert "claims" in json.loads(verify("schema")[1])["properties"]
     code, printed = verify("doctor")
-    assert code == 0 and "Z3" in printed and "Lean" in printed
+    assert code == 0 and all(part in printed for part in ("Z3", "Lean", "Settings", "Extra server", "Tier gvisor"))
 
 
 def test_a_file_that_needs_only_z3_fetches_nothing(tmp_path):

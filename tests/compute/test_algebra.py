@@ -8,7 +8,6 @@ from proofmint.pipeline.cli.entry import run_command
 from proofmint.pipeline.compute.algebra import drafting
 from proofmint.pipeline.compute.algebra.answering import answer
 from proofmint.pipeline.compute.algebra.drafting import SymPy, Written
-from proofmint.pipeline.compute.calculator import plain_route
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +17,7 @@ def sympy():
 
 
 @pytest.fixture
-def ask(sympy, z3_checkers):
+def ask(sympy, z3_checkers, plain_route):
     def ask(expression, inputs=None, symbols=None, checkers=z3_checkers, sympy=sympy, seconds=60):
         return answer(expression, inputs or {}, symbols or {}, plain_route(checkers), sympy, seconds)
 

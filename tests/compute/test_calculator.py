@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from proofmint.pipeline.api import replay
 from proofmint.pipeline.cli.entry import run_command
-from proofmint.pipeline.compute.calculator import calculate, plain_route
+from proofmint.pipeline.compute.calculator import calculate
 from proofmint.pipeline.compute.session import Calculator, evaluate
 
 
@@ -43,7 +43,7 @@ def test_one_call_needs_no_calculator():
     assert evaluate("2 kg + x", {"x": "500 g"}).values["result"].value == "2.5"
 
 
-def test_lean_vouches_when_it_is_required(lean_checkers):
+def test_lean_vouches_when_it_is_required(lean_checkers, plain_route):
     report = calculate("x / 3", {"x": "10 USD"}, plain_route(lean_checkers))
     assert report.values["result"].checked_by == ("exact", "z3", "lean")
 

@@ -6,7 +6,6 @@ import pytest
 from proofmint.claims.errors import InvalidInput
 from proofmint.pipeline.api import replay
 from proofmint.pipeline.cli.entry import run_command
-from proofmint.pipeline.compute.calculator import plain_route
 from proofmint.pipeline.compute.sandboxes.checking import find_and_check
 from proofmint.pipeline.compute.sandboxes.grammar import Grammar
 from proofmint.pipeline.compute.sandboxes.gvisor import GVisor
@@ -207,17 +206,25 @@ def test_replay(sandboxes):
 def test_handles_go_in_and_no_handle_comes_out(sandboxes, tmp_path):
     with Calculator(ledger=tmp_path / "ledger.db") as calculator:
         pay = calculator.evaluate("12.50 USD * 3").values["result"]
-        computed = sandboxes.run("result = pay * 2", {"pay": pay}, look_up=calculator.look_up)
+        computed = sandboxes.run("result = pay * 2", {"pay": pay}, look_up=calculator._look_up)
         assert (computed.value, computed.provenance.sources) == ("75", (pay.handle,))
         assert not calculator.evaluate("x * 1 USD", {"x": computed.digest})
 
 
 @pytest.fixture
-def found(sandboxes, z3_checkers, write):
+def found(sandboxes, z3_checkers, write, plain_route):
     def found(program, text=CHANGE, name="counts"):
         return find_and_check(program, write(text), DiskFiles(), name, sandboxes, plain_route(z3_checkers))
 
     return found
+
+
+def test_a_checked_run_is_true_only_if_it_is_verified(write):
+    path = write("inputs: {x: integer}\nclaims: {is_three: x == 3}")
+    with Calculator() as calculator:
+        assert calculator.run_and_check("1 + 2", path, "x")
+        assert not calculator.run_and_check("1 + 1", path, "x")
+        assert not calculator.run_and_check("1 +", path, "x")
 
 
 def test_a_claim_turns_a_result_into_a_verified_value(found, check):

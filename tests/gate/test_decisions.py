@@ -209,6 +209,15 @@ def test_an_idempotency_key_makes_one_request(open_gate, large, person):
         gates[0].decide(large | {"payee": "another"}, by=clerk, idempotency_key="k")
 
 
+def test_without_the_key_a_retry_believes_no_allow_in_the_ledger(open_gate, small):
+    unsigned = open_gate(key=None)
+    first = unsigned.decide(small, idempotency_key="k")
+    assert first
+    for again in (lambda: unsigned.decision(first.id), lambda: unsigned.decide(small, idempotency_key="k")):
+        with pytest.raises(Refused, match="cannot be believed"):
+            again()
+
+
 def test_a_handle_counts_only_from_a_trusted_rule_and_at_the_level(open_gate, write, tmp_path, verify):
     def minted(name, factor):
         path = write(f"inputs: {{n: integer}}\ndefine: {{m: {factor} * n}}\ngiven: {{n: 2}}\nmint: m\n", name)

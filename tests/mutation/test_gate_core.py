@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from proofmint.pipeline.certificates.record import written_time
 from proofmint.pipeline.gate import core
-from proofmint.pipeline.gate.forms import Check, Findings, Ruling, Vote, written_time
+from proofmint.pipeline.gate.forms import Check, Findings, Ruling, Vote
 from proofmint.pipeline.status import Status
 
 END = datetime(2030, 1, 1, tzinfo=UTC)

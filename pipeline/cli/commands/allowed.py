@@ -21,7 +21,7 @@ def command(
     policy: Annotated[str, typer.Option(metavar="NAME", help="The policy's name, or its digest.")],
     as_json: AsOneObject = False,
 ) -> None:
-    """Check offline that a certificate allows these facts now: exit 0 if so, and else 1."""
+    """Check offline that a certificate allows these facts now. Exit 0 if so, and else 1."""
     found = allowed(certificate, read_request(facts), trust=trust, policy=policy)
     said = f"allow  {found.id}, until {found.expires_at}" if found else f"deny  {found.reason}"
     typer.echo(

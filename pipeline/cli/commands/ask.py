@@ -8,15 +8,16 @@ import typer
 
 from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached, OutOfTime
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
-from proofmint.pipeline.cli.flags import AsJson, NoCache, ProposerName, Require, Timeout, Verbose, wrong_usage
+from proofmint.pipeline.cli.flags import NoCache, ProposerName, Require, Timeout, Verbose, pairs, wrong_usage
 from proofmint.pipeline.cli.many import Printed
 from proofmint.pipeline.cli.output import print_and_exit, writer
+from proofmint.pipeline.cli.record_flags import AsOneObject
 from proofmint.pipeline.cli.terminal import show_progress
 from proofmint.pipeline.files import write_whole
 from proofmint.pipeline.report import ClaimReport, Report
 from proofmint.pipeline.status import Status
 from proofmint.pipeline.verification import invalid_report, verify_text
-from proofmint.pipeline.wording.question import QuestionFiles
+from proofmint.pipeline.wording.question import QuestionFile
 from proofmint.proposer.models.model import BadReply
 
 _UNSAVED = "(the question)"
@@ -24,16 +25,14 @@ _UNSAVED = "(the question)"
 
 def command(
     question: Annotated[str, typer.Argument(metavar="QUESTION", help="A calculation in words.")],
-    rule: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A rule whose names and facts it may use.")
-    ] = None,
+    rule: Annotated[str | None, typer.Argument(metavar="FILE", help="A rule whose names and facts it may use.")] = None,
     facts: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A fact. The model sees only its name and type."),
     ] = None,
     kind: Annotated[str | None, typer.Option("--type", metavar="TYPE", help="Of the answer, such as USD.")] = None,
     save: Annotated[str | None, typer.Option(metavar="FILE", help="Write it as a claim file, for review.")] = None,
-    as_json: AsJson = False,
+    as_json: AsOneObject = False,
     require: Require = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     verbose: Verbose = False,
@@ -44,38 +43,31 @@ def command(
     if save is not None and os.path.lexists(save):
         raise wrong_usage(f"{save} exists already; choose another name for --save")
     options = Options(require=require, timeout=timeout, use_cache=not no_cache, verbose=verbose, proposer=proposer)
-    name, given = save or _UNSAVED, _facts(facts or [])
+    name, given = save or _UNSAVED, pairs("--set", facts or ())
     with Checkers(options, show_progress) as checkers:
         try:
-            report = _ask(QuestionFiles(name, question, rule, given), kind, checkers)
+            report = _ask(QuestionFile(name, question, rule, given), kind, checkers)
         except InvalidInput as invalid:
             report = invalid_report(name, invalid)
     print_and_exit([Printed(writer(as_json)(report), report.status)])
 
 
-def _ask(files: QuestionFiles, kind: str | None, checkers: Checkers) -> Report:
+def _ask(asked: QuestionFile, kind: str | None, checkers: Checkers) -> Report:
     try:
         if kind is None:
-            files.settle_type(checkers)
+            asked.settle_type(checkers)
         else:
-            files.type = kind
+            asked.type = kind
     except (BadReply, CheckerUnavailable, LimitReached, OutOfTime) as fault:
         status = Status.ERROR if isinstance(fault, CheckerUnavailable) else Status.UNKNOWN
-        claim = ClaimReport(name=f"says_{files.answer}", status=status, reason=str(fault) or "the time ran out")
-        return Report(status=status, file=files.name, claims=(claim,))
-    _, report = verify_text(files.name, files, checkers)
-    if files.name == _UNSAVED:
+        claim = ClaimReport(name=f"says_{asked.answer}", status=status, reason=str(fault) or "the time ran out")
+        return Report(status=status, file=asked.name, claims=(claim,))
+    _, report = verify_text(asked.name, asked.files, checkers)
+    if asked.name == _UNSAVED:
         advice = "to approve a draft and mint the answer, ask again with --save FILE and run `verify review FILE`"
     elif kind is None and checkers.model is None:
         advice = "nothing was saved, as the type of the answer is not known; give it with --type"
     else:
-        write_whole(Path(files.name), files.text)
-        advice = f"the question is saved; to approve a draft and mint the answer, run `verify review {files.name}`"
+        write_whole(Path(asked.name), asked.text)
+        advice = f"the question is saved; to approve a draft and mint the answer, run `verify review {asked.name}`"
     return report.model_copy(update={"warnings": (*report.warnings, advice)})
-
-
-def _facts(written: list[str]) -> dict[str, str]:
-    facts = {name.strip(): value for name, sign, value in (one.partition("=") for one in written) if sign}
-    if len(facts) < len(written):
-        raise wrong_usage("each --set is NAME=VALUE, with a name of its own")
-    return facts

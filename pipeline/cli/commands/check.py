@@ -8,7 +8,10 @@ import typer
 
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.cli.flags import (
+    AllowUnsandboxed,
     AsJson,
+    Emit,
+    Explain,
     FormatName,
     Jobs,
     NoCache,
@@ -33,8 +36,8 @@ def command(
     format_name: FormatName = None,
     require: Require = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    explain: Annotated[bool, typer.Option("--explain", help="Print the calculation as a tree.")] = False,
-    emit: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the .lean and .smt2 files here.")] = None,
+    explain: Explain = False,
+    emit: Emit = None,
     cert: CertPath = None,
     key: KeyPath = None,
     ledger: LedgerAddress = None,
@@ -46,9 +49,7 @@ def command(
     proposer: ProposerName = None,
     dojo: Annotated[bool, typer.Option("--dojo", help="Also search tactic by tactic, with lean-dojo.")] = False,
     narrate: Annotated[bool, typer.Option("--narrate", help="Have the model explain the result in prose.")] = False,
-    allow_unsandboxed: Annotated[
-        bool, typer.Option("--allow-unsandboxed", help="Run the file's own Lean text even with no sandbox.")
-    ] = False,
+    allow_unsandboxed: AllowUnsandboxed = False,
 ) -> None:
     """Check the claims in files, and mint their values."""
     options = Options(

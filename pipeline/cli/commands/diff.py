@@ -23,9 +23,11 @@ from proofmint.pipeline.diff import diff_files
 
 
 def command(
-    old: Annotated[str, typer.Argument(metavar="OLD")],
-    new: Annotated[str, typer.Argument(metavar="NEW")],
-    only: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Compare only this definition.")] = None,
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A claim file.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="Its later version.")],
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Compare only this definition. Repeatable.")
+    ] = None,
     as_json: AsJson = False,
     format_name: FormatName = None,
     require: Require = None,
@@ -34,7 +36,7 @@ def command(
     no_cache: NoCache = False,
     proposer: ProposerName = None,
 ) -> None:
-    """Prove that two versions of a rule agree, or show where they differ."""
+    """Prove that two versions of a rule agree, or show a difference."""
     options = Options(require=require, timeout=timeout, use_cache=not no_cache, verbose=verbose, proposer=proposer)
     form = chosen_format(format_name, as_json)
     job = Job(

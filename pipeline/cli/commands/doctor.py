@@ -1,12 +1,17 @@
 """`verify doctor`: tries each part, and downloads nothing."""
 
 import platform
+from collections.abc import Iterator
+from contextlib import closing
 
 import typer
 
 from proofmint.claims.deadline import Deadline
-from proofmint.claims.errors import CheckerUnavailable
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput
+from proofmint.pipeline import extras
 from proofmint.pipeline.cli.terminal import harmless
+from proofmint.pipeline.compute.sandboxes.router import all_tiers
+from proofmint.pipeline.settings import config_file, setting
 from proofmint.pipeline.status import Status
 from proofmint.pipeline.version import VERSION
 from proofmint.prover import toolchain
@@ -14,13 +19,39 @@ from proofmint.z3_checks.process import Z3
 
 
 def command() -> None:
-    """Say which checkers work here, and what to do about the rest."""
+    """Say what works here, and what to do about the rest."""
     z3_works, z3_detail = _try_z3()
     parts = [("Proofmint", True, f"{VERSION} on Python {platform.python_version()}"), ("Z3", z3_works, z3_detail)]
-    for part, is_fine, detail in [*parts, *toolchain.describe()]:
+    are_settings_fine, settings_detail = _try_settings()
+    parts += [*toolchain.describe(), ("Settings", are_settings_fine, settings_detail), *_extras()]
+    for part, is_fine, detail in [*parts, *(_tiers() if are_settings_fine else ())]:
         mark = typer.style("ok     ", fg="green") if is_fine else typer.style("not yet", fg="yellow")
         typer.echo(f"{mark} {part}: {harmless(detail)}")
-    raise typer.Exit(0 if z3_works else Status.ERROR.exit_code)
+    status = Status.ERROR if not z3_works else Status.VERIFIED if are_settings_fine else Status.INVALID
+    raise typer.Exit(status.exit_code)
+
+
+def _try_settings() -> tuple[bool, str]:
+    try:
+        setting("ledger")  # reading any one checks the names of all
+        return True, str(config_file()) if config_file().exists() else f"there is no {config_file()}, which is fine"
+    except InvalidInput as invalid:
+        return False, invalid.diagnostics[0].message
+    except (RuntimeError, OSError):  # the user has no home
+        return True, "there is no config file, which is fine"
+
+
+def _extras() -> Iterator[tuple[str, bool, str]]:
+    for name, (use, _) in extras.EXTRAS.items():
+        why = extras.why_missing(name)
+        yield f"Extra {name}", why is None, why or f"for {use}"
+
+
+def _tiers() -> Iterator[tuple[str, bool, str]]:
+    for tier in all_tiers():
+        with closing(tier):
+            why = tier.why_missing()
+        yield f"Tier {tier.name}", why is None, why or "installed, for verify run"
 
 
 def _try_z3() -> tuple[bool, str]:

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 from pydantic import JsonValue
 
-from proofmint.pipeline.cli.flags import Require, Timeout, wrong_usage
+from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
+from proofmint.pipeline.cli.assignments import assigned
+from proofmint.pipeline.cli.flags import Explain, Inputs, Require, Timeout, wrong_usage
 from proofmint.pipeline.cli.output import writer
 from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath, LedgerAddress
 from proofmint.pipeline.cli.terminal import harmless, render
 from proofmint.pipeline.compute.algebra.problem import is_algebra
-from proofmint.pipeline.compute.assignments import assigned
 from proofmint.pipeline.compute.inputs import Given
-from proofmint.pipeline.compute.session import DEFAULT_TIMEOUT, Calculator
+from proofmint.pipeline.compute.session import Calculator
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.status import Status
 
@@ -23,9 +24,7 @@ if TYPE_CHECKING:
 
 def command(
     expression: Annotated[str, typer.Argument(metavar="EXPR", help="Put -- before one that starts with a minus.")],
-    values: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An input: a value or a handle.")
-    ] = None,
+    values: Inputs = None,
     types: Annotated[
         list[str] | None, typer.Option("--for", metavar="NAME=TYPE", help="In algebra, the type of a symbol.")
     ] = None,
@@ -33,7 +32,7 @@ def command(
     as_json: AsOneObject = False,
     require: Require = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    explain: Annotated[bool, typer.Option("--explain", help="Print the calculation as a tree.")] = False,
+    explain: Explain = False,
     cert: CertPath = None,
     key: KeyPath = None,
     ledger: LedgerAddress = None,

@@ -26,7 +26,7 @@ def command(
     as_json: AsOneObject = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
-    """Decide a request under a policy: allow (exit 0), deny (1) or hold (3)."""
+    """Allow, deny or hold a request under a policy. The exit status is 0, 1 or 3."""
     if (facts is None) == (decision_id is None):
         raise wrong_usage("give either --facts REQUEST.json for a new request, or --id for an earlier one")
     check_output(cert, policy, facts, ledger)

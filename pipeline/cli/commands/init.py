@@ -14,7 +14,7 @@ from proofmint.pipeline.rule_library import library
 
 
 def command(
-    path: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("claim.yaml"),
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="The file to write.")] = Path("claim.yaml"),
     rule: Annotated[str | None, typer.Option("--from", metavar="NAME", help=f"One of {', '.join(library())}.")] = None,
 ) -> None:
     """Write a starter claim file, or a copy of a rule from the library."""

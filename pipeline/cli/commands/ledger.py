@@ -41,7 +41,7 @@ def list_entries(
     label: Annotated[
         str | None, typer.Option(metavar="DIGEST", help="Only those of this rule, file or value, or with this label.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most to list.")] = 20,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="The most to list.")] = 20,
     before: Annotated[int | None, typer.Option(min=1, metavar="NUMBER", help="Start below this entry.")] = None,
     as_json: AsOneObject = False,
 ) -> None:
@@ -74,7 +74,7 @@ def show(
 
 @command.command("audit")
 def audit_ledger(
-    exported: Annotated[Path | None, typer.Argument(metavar="[EXPORT]", help="Audit this export instead.")] = None,
+    exported: Annotated[Path | None, typer.Argument(metavar="EXPORT", help="Audit this export instead.")] = None,
     ledger: LedgerAddress = None,
     trust: TrustedKeys = None,
     checkpoint: _Saved = None,
@@ -121,7 +121,7 @@ def save_checkpoint(
 
 @command.command("export")
 def export_ledger(
-    which: Annotated[str | None, typer.Argument(metavar="[HANDLE]", help=f"{_WHICH} Exports its certificate.")] = None,
+    which: Annotated[str | None, typer.Argument(metavar="HANDLE", help=f"{_WHICH} Exports its certificate.")] = None,
     ledger: LedgerAddress = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: standard output]")] = None,
 ) -> None:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
-from proofmint.pipeline.cli.flags import ProposerName, Timeout, Verbose
+from proofmint.pipeline.cli.flags import AllowUnsandboxed, ProposerName, Timeout, Verbose
 from proofmint.pipeline.cli.many import fault_report
+from proofmint.pipeline.cli.record_flags import AsOneObject
 from proofmint.pipeline.cli.terminal import harmless, render, show_progress
 from proofmint.pipeline.dojo.theorem import TheoremReport, prove_theorem
 from proofmint.pipeline.report import Report
@@ -19,13 +20,11 @@ def command(
     project: Annotated[Path, typer.Argument(metavar="PROJECT", help="The folder that holds the lakefile.")],
     theorem: Annotated[str, typer.Argument(metavar="THEOREM", help="Its full name, with its namespace.")],
     file: Annotated[Path | None, typer.Option(metavar="FILE", help="Look for it only in this file.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsOneObject = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     verbose: Verbose = False,
     proposer: ProposerName = None,
-    allow_unsandboxed: Annotated[
-        bool, typer.Option("--allow-unsandboxed", help="Run the project's code even with no sandbox.")
-    ] = False,
+    allow_unsandboxed: AllowUnsandboxed = False,
 ) -> None:
     """Prove a theorem of your own Lake project, and print the proof."""
     options = Options(timeout=timeout, verbose=verbose, proposer=proposer, allow_unsandboxed=allow_unsandboxed)

@@ -1,6 +1,5 @@
 """`verify replay`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from proofmint.claims.errors import InvalidInput
 from proofmint.pipeline.certificates.replay import replay_file
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
-from proofmint.pipeline.cli.flags import Timeout
+from proofmint.pipeline.cli.flags import Emit, Timeout
 from proofmint.pipeline.cli.record_flags import AsOneObject, TrustedKeys
 from proofmint.pipeline.cli.record_text import replay_lines
 from proofmint.pipeline.cli.terminal import show_progress
@@ -20,7 +19,7 @@ def command(
     rows: Annotated[str | None, typer.Option(metavar="FILE", help="The table that a batch certificate is of.")] = None,
     as_json: AsOneObject = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    emit: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the .lean and .smt2 files here.")] = None,
+    emit: Emit = None,
 ) -> None:
     """Check a certificate again, with no model, network or cache."""
     options = Options(timeout=timeout, proposer="built-in")

@@ -12,9 +12,10 @@ from proofmint.claims.loader import load_on_trial
 from proofmint.claims.lock import Says
 from proofmint.claims.source import quoted
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
-from proofmint.pipeline.cli.flags import AsJson, NoCache, ProposerName, Timeout, Verbose, wrong_usage
+from proofmint.pipeline.cli.flags import NoCache, ProposerName, Timeout, Verbose, wrong_usage
 from proofmint.pipeline.cli.many import Printed
 from proofmint.pipeline.cli.output import print_and_exit
+from proofmint.pipeline.cli.record_flags import AsOneObject
 from proofmint.pipeline.cli.terminal import harmless, render, render_wording, show_progress
 from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.read_once import ReadOnce
@@ -29,7 +30,7 @@ from proofmint.pipeline.wording.drafter import Drafter, Finding, the_only_one
 
 
 def command(
-    path: Annotated[str, typer.Argument(metavar="FILE")],
+    path: Annotated[str, typer.Argument(metavar="FILE", help="A claim file with `says`.")],
     by: Annotated[
         str | None, typer.Option(metavar="NAME", help="Who approves.  [default: the setting `reviewer`]")
     ] = None,
@@ -37,13 +38,13 @@ def command(
     approve: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Approve the draft shown earlier with this id; ask nothing.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: AsOneObject = False,
     timeout: Timeout = DEFAULT_TIMEOUT,
     verbose: Verbose = False,
     no_cache: NoCache = False,
     proposer: ProposerName = None,
 ) -> None:
-    """Show the drafts of a file's words, and record a person's approval in a lock file."""
+    """Show the drafts of a file's words, for a person to approve. Approvals go into a lock file."""
     reviewer = _Reviewer(by or setting("reviewer") or "", approve or [], as_json, verbose)
     private = None if key is None else read_private(key)
     options = Options(timeout=timeout, use_cache=not no_cache, verbose=verbose, proposer=proposer)

@@ -9,17 +9,17 @@ from typing import Annotated, cast
 import typer
 
 from proofmint.claims import limits
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.source import Mistake, decode
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
-from proofmint.pipeline.cli.flags import Require, Timeout, wrong_usage
+from proofmint.pipeline.cli.assignments import assigned
+from proofmint.pipeline.cli.flags import Inputs, Require, Timeout, wrong_usage
 from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath, LedgerAddress
 from proofmint.pipeline.cli.terminal import harmless, render
-from proofmint.pipeline.compute.assignments import assigned
 from proofmint.pipeline.compute.inputs import Given
 from proofmint.pipeline.compute.sandboxes.record import Computed
 from proofmint.pipeline.compute.sandboxes.tier import TierName
 from proofmint.pipeline.compute.session import Calculator
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.status import Status
@@ -27,9 +27,7 @@ from proofmint.pipeline.status import Status
 
 def command(
     path: Annotated[str, typer.Argument(metavar="PROGRAM.py", help="Or - for standard input.")],
-    values: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An input: a value or a handle.")
-    ] = None,
+    values: Inputs = None,
     tier: Annotated[TierName | None, typer.Option(help="The weakest tier to use, if above the operator's.")] = None,
     caller: Annotated[str | None, typer.Option(metavar="NAME", help="Whose minimum tier applies.")] = None,
     check: Annotated[str | None, typer.Option(metavar="FILE", help="The claim file that checks the result.")] = None,
@@ -59,10 +57,10 @@ def command(
         if replay:
             computed = calculator.run_again(text, caller=caller)
         elif check and finds:
-            computed, report = calculator.run_and_check(text, check, finds, caller=caller, minimum=tier)
+            computed, report = calculator.run_and_check(text, check, finds, caller=caller, tier=tier)
         else:
             computed = calculator.run(
-                text, cast(dict[str, Given], assigned("--set", values or ())), caller=caller, minimum=tier
+                text, cast(dict[str, Given], assigned("--set", values or ())), caller=caller, tier=tier
             )
     if not as_json:
         typer.echo("\n".join([*_lines(computed, path, replay), *([] if report is None else [render(report)])]))
@@ -79,9 +77,9 @@ def _read(path: str) -> str:
             path, sys.stdin.buffer.read(limits.FILE_BYTES + 1) if path == "-" else DiskFiles().read(path)
         ).text
     except OSError as error:
-        raise wrong("io", f"cannot read {path}: {error.strerror or error}", path) from None
+        raise invalid_input("io", f"cannot read {path}: {error.strerror or error}", path) from None
     except Mistake as mistake:
-        raise wrong(mistake.code, f"{path}: {mistake.message}", path) from None
+        raise invalid_input(mistake.code, f"{path}: {mistake.message}", path) from None
 
 
 def _lines(computed: Computed, path: str, is_replay: bool) -> Iterator[str]:

@@ -1,11 +1,10 @@
 """`verify serve`."""
 
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from proofmint.claims.errors import CheckerUnavailable
+from proofmint.pipeline import extras
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.cli.flags import ProposerName, Timeout, wrong_usage
 from proofmint.pipeline.cli.gate_flags import refusals
@@ -16,11 +15,9 @@ from proofmint.pipeline.outputs import chosen_ledger
 from proofmint.pipeline.server.config import Config
 from proofmint.pipeline.settings import setting
 
-_EXTRA = ("fastapi", "uvicorn", "prometheus_client", "python_multipart")
-
 
 def command(
-    policies: Annotated[list[str] | None, typer.Argument(metavar="[POLICY]...", help="The gates to open.")] = None,
+    policies: Annotated[list[str] | None, typer.Argument(metavar="POLICY", help="The gates to open.")] = None,
     key: KeyPath = None,
     ledger: LedgerAddress = None,
     host: Host = LOOPBACK,
@@ -29,8 +26,12 @@ def command(
     tls_key: TlsKey = None,
     webhook: Annotated[str | None, typer.Option(metavar="URL", help="Told of each decided hold.")] = None,
     rate: Rate = Config.rate,
-    queue: Annotated[int, typer.Option(min=1, help="The most requests, and jobs, that may wait.")] = Config.queue,
-    upload_mib: Annotated[int, typer.Option(min=1, max=900, help="The largest upload.")] = Config.upload_bytes // 2**20,
+    queue: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The most requests, and jobs, that may wait.")
+    ] = Config.queue,
+    upload_mib: Annotated[
+        int, typer.Option(metavar="N", min=1, max=900, help="The largest upload.")
+    ] = Config.upload_bytes // 2**20,
     job_timeout: Annotated[
         int, typer.Option(min=1, metavar="SECONDS", help="The budget for each job.")
     ] = Config.job_seconds,
@@ -38,8 +39,7 @@ def command(
     proposer: ProposerName = None,
 ) -> None:
     """Serve gates, verification and the review page over HTTP."""
-    if not all(map(find_spec, _EXTRA)):
-        raise CheckerUnavailable('the server needs its extra. Run: pip install "proofmint[server]"')
+    extras.demand("server")
     if key is None or (address := chosen_ledger(ledger)) is None:
         raise wrong_usage("a server signs and records all that it decides; give --key NAME.key and --ledger ADDRESS")
     tls = checked_tls(host, tls_cert, tls_key)

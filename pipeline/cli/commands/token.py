@@ -38,7 +38,7 @@ def create(
     role: Annotated[list[Role], typer.Option(help="Repeatable.")],
     key: _GateKey,
     ledger: LedgerAddress = None,
-    days: Annotated[int, typer.Option(min=1, max=3660, help="How long it lasts.")] = 90,
+    days: Annotated[int, typer.Option(metavar="N", min=1, max=3660, help="How long it lasts.")] = 90,
 ) -> None:
     """Print a new token. Only its hash is kept."""
     with _tokens(key, ledger, create=True) as tokens:
@@ -60,7 +60,11 @@ def list_tokens(key: _GateKey, ledger: LedgerAddress = None, as_json: AsOneObjec
 
 
 @command.command()
-def revoke(token_id: Annotated[str, typer.Argument(metavar="ID")], key: _GateKey, ledger: LedgerAddress = None) -> None:
+def revoke(
+    token_id: Annotated[str, typer.Argument(metavar="ID", help="As `verify token list` shows it.")],
+    key: _GateKey,
+    ledger: LedgerAddress = None,
+) -> None:
     """Revoke a token, for every instance."""
     with _tokens(key, ledger) as tokens:
         grant = tokens.revoke(token_id)

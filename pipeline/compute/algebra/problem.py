@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from proofmint.claims import limits
 from proofmint.claims.document import Scalar
-from proofmint.claims.errors import InvalidInput
+from proofmint.claims.errors import InvalidInput, invalid_input
 from proofmint.claims.functions import BUILT_INS
 from proofmint.claims.loader import load
 from proofmint.claims.rule import Input, Named, Rule
@@ -17,7 +17,7 @@ from proofmint.claims.source import Mistake, Mistakes, Place, Source
 from proofmint.claims.syntax import Expression, parse
 from proofmint.claims.types import Quantity
 from proofmint.pipeline.compute.inputs import AMOUNT, Given, as_text
-from proofmint.pipeline.compute.sheet import NAME, Sheet, in_expression, wrong
+from proofmint.pipeline.compute.sheet import NAME, Sheet, in_expression
 
 USAGE = {
     "simplify": "simplify(expression)",
@@ -96,7 +96,7 @@ def read_problem(text: str, values: Mapping[str, Given], types: Mapping[str, Jso
     mistakes.raise_if_any()
     unknown = call.parts[1].word if call.parts[1:] else None
     if unknown in values:
-        raise wrong("schema", f"`{unknown}` is the unknown, so it takes no value", f"input {unknown}")
+        raise invalid_input("schema", f"`{unknown}` is the unknown, so it takes no value", f"input {unknown}")
     symbols: dict[str, JsonValue] = {}
     for name, is_count in _free_names(call, frozenset(values), is_count=False):
         whole = _COUNT if name != unknown else "integer" if call.word == "solve" else "number"
@@ -106,7 +106,7 @@ def read_problem(text: str, values: Mapping[str, Given], types: Mapping[str, Jso
     problem = Problem(text, call.word, call.parts[0], unknown, call.parts[2:], symbols, constants)
     for declared in problem.rule.inputs:
         if not isinstance(declared.domain.type, Quantity):
-            raise wrong("type-mismatch", "a symbol is a number or an amount", f"input {declared.name}")
+            raise invalid_input("type-mismatch", "a symbol is a number or an amount", f"input {declared.name}")
     return problem
 
 
@@ -139,7 +139,7 @@ def _literal(name: str, value: Given) -> str:
         if not (amount := AMOUNT.fullmatch(as_text(value).strip())):
             raise Mistake("bad-value", "in algebra an input is a number or an amount, and never a handle")
     except Mistake as mistake:
-        raise wrong(mistake.code, mistake.message, f"input {name}") from None
+        raise invalid_input(mistake.code, mistake.message, f"input {name}") from None
     digits = amount[1] if "/" not in amount[1] else amount[1].replace("%", " / 100")
     return f"({digits}) * (1 {amount[2]})" if amount[2] else digits
 

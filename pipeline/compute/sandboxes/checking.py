@@ -1,13 +1,14 @@
 """From `computed` to `verified`: a program finds one input of a claim file, and the file's claims check it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from proofmint.claims.arithmetic import Failure
 from proofmint.claims.document import Mapping, Node, Scalar, Sequence, as_mapping, read_document
-from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput, LimitReached, invalid_input
 from proofmint.claims.evaluator import MissingInput
 from proofmint.claims.handles import LookUp, no_ledger
 from proofmint.claims.loader import Files, load
@@ -18,10 +19,20 @@ from proofmint.pipeline.compute.calculator import Route
 from proofmint.pipeline.compute.sandboxes.record import Computed
 from proofmint.pipeline.compute.sandboxes.router import Sandboxes, not_run
 from proofmint.pipeline.compute.sandboxes.tier import TierName
-from proofmint.pipeline.compute.sheet import as_yaml, wrong
+from proofmint.pipeline.compute.sheet import as_yaml
 from proofmint.pipeline.read_once import ReadOnce
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.verification import invalid_report
+
+
+class CheckedRun(NamedTuple):
+    """True only if the claims verified the program's result. With no result there is no report."""
+
+    computed: Computed
+    report: Report | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.report)
 
 
 def find_and_check(
@@ -35,27 +46,27 @@ def find_and_check(
     look_up: LookUp = no_ledger,
     caller: str | None = None,
     minimum: TierName | str | None = None,
-) -> tuple[Computed, Report | None]:
+) -> CheckedRun:
     """The program reads the `given` of the claim file `name`, and its result is given as the input `found`.
 
-    There is a report only if the program had a result. Values come from that report alone.
+    Values come from the report alone.
     """
     files = ReadOnce(files)
     try:
         top = _document(name, files)
-        facts = load(name, _Rewritten(files, name, _only_facts(top)), look_up=look_up)
+        facts = load(name, ReadOnce(files, {name: _written(_only_facts(top))}), look_up=look_up)
         _check_is_open(facts, found)
     except (InvalidInput, CheckerUnavailable) as fault:
-        return not_run(fault), None
+        return CheckedRun(not_run(fault))
     computed = sandboxes.run_on(program, facts, caller=caller, minimum=minimum)
     if computed.status != "computed":
-        return computed, None
+        return CheckedRun(computed)
     try:
-        filled = _Rewritten(files, name, _with_fact(top, found, computed.value))
+        filled = ReadOnce(files, {name: _written(_with_fact(top, found, computed.value))})
         _check_is_checked(load(name, filled, look_up=look_up), facts, found)
-        return computed, route(name, filled)
+        return CheckedRun(computed, route(name, filled))
     except InvalidInput as invalid:
-        return computed, invalid_report(name, invalid)
+        return CheckedRun(computed, invalid_report(name, invalid))
 
 
 def _document(name: str, files: Files) -> Mapping:
@@ -87,15 +98,17 @@ def _check_is_open(file: ClaimFile, found: str) -> None:
     names = [declared.name for declared in file.rule.inputs]
     if found not in names:
         message = f"the program's result is an input of the file, and {quoted(found)} is not one"
-        raise wrong("unknown-name", message + suggestion(found, names), file.source.name)
+        raise invalid_input("unknown-name", message + suggestion(found, names), file.source.name)
     if any(declared.name == found for declared in file.given.facts):
-        raise wrong("schema", f"the program finds `{found}`; remove it from `given`", file.source.name)
+        raise invalid_input("schema", f"the program finds `{found}`; remove it from `given`", file.source.name)
 
 
 def _check_is_checked(file: ClaimFile, before: ClaimFile, found: str) -> None:
     """Without the result, some claim that counts must lack an input. Else anything at all would be minted."""
     if len(file.sources) > len(before.sources):
-        raise wrong("bad-value", "a program's result cannot be a handle; it must give the value", file.source.name)
+        raise invalid_input(
+            "bad-value", "a program's result cannot be a handle; it must give the value", file.source.name
+        )
     without = Case({declared: value for declared, value in file.given.facts.items() if declared.name != found})
     for claim in file.claims:
         if isinstance(claim, Holds) and claim.case is file.given and not claim.advisory:
@@ -106,28 +119,10 @@ def _check_is_checked(file: ClaimFile, before: ClaimFile, found: str) -> None:
             except (Failure, LimitReached):
                 continue
     message = f"no claim checks `{found}` in the given case; add one that says what makes it right"
-    raise wrong("schema", message, file.source.name)
+    raise invalid_input("schema", message, file.source.name)
 
 
-@dataclass(frozen=True)
-class _Rewritten:
-    """The same files, but for one."""
-
-    files: Files
-    name: str
-    top: Mapping
-
-    def locate(self, path: str, beside: str) -> str:
-        return self.files.locate(path, beside)
-
-    def identity(self, name: str) -> str:
-        return self.files.identity(name)
-
-    def read(self, name: str) -> bytes:
-        return _written(self.top).encode() if name == self.name else self.files.read(name)
-
-
-def _written(top: Mapping) -> str:
+def _written(top: Mapping) -> bytes:
     """Each scalar stays on its line, so that reports still point into the user's file."""
     pieces, line = [], 1
     for piece in _pieces(top):
@@ -137,7 +132,7 @@ def _written(top: Mapping) -> str:
                 line = piece.place.line
             piece = "" if piece.is_blank else as_yaml(piece.text)
         pieces.append(piece)
-    return "".join(pieces) + "\n"
+    return "".join([*pieces, "\n"]).encode()
 
 
 def _pieces(node: Node) -> Iterator[str | Scalar]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.source import listing, quoted
 from proofmint.pipeline.compute.sandboxes.tier import Limits, TierName
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.settings import setting
 
 
@@ -25,14 +25,14 @@ class Policy:
             caller, _, tier = map(str.strip, entry.rpartition("="))
             if not caller or caller in callers:
                 message = '`sandbox_callers` names each caller once, like "analyst=monty, public=gvisor"'
-                raise wrong("bad-value", message, "settings")
+                raise invalid_input("bad-value", message, "settings")
             callers[caller] = tier_named(tier, "sandbox_callers")
         written = {name: value for name in Limits.model_fields if (value := setting(f"sandbox_{name}"))}
         try:
             limits = Limits.model_validate(written)
         except ValidationError as invalid:
             first = invalid.errors()[0]
-            raise wrong("bad-value", f"`sandbox_{first['loc'][0]}`: {first['msg']}", "settings") from None
+            raise invalid_input("bad-value", f"`sandbox_{first['loc'][0]}`: {first['msg']}", "settings") from None
         return Policy(tier_named(setting("sandbox_minimum") or TierName.GRAMMAR, "sandbox_minimum"), callers, limits)
 
     def weakest_for(self, caller: str | None, asked: TierName | None) -> TierName:
@@ -43,7 +43,7 @@ class Policy:
 
 def tier_named(word: str, where: str) -> TierName:
     if word not in tuple(TierName):
-        raise wrong(
+        raise invalid_input(
             "bad-value", f"`{where}`: {quoted(word)} is not a tier; write one of {listing(TierName)}", "settings"
         )
     return TierName(word)

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import JsonValue, ValidationError
 
-from proofmint.claims.errors import CheckerUnavailable, InvalidInput
+from proofmint.claims.errors import CheckerUnavailable, InvalidInput, invalid_input
 from proofmint.claims.handles import LookUp, no_ledger
 from proofmint.claims.loader import load
 from proofmint.claims.rule import ClaimFile
@@ -21,8 +21,13 @@ from proofmint.pipeline.compute.sandboxes.program import encoded, is_encoded, re
 from proofmint.pipeline.compute.sandboxes.record import Computed, Provenance, as_given, run_digest
 from proofmint.pipeline.compute.sandboxes.tier import Job, Limits, Reply, Tier, TierName, Unsupported
 from proofmint.pipeline.compute.sandboxes.wasm import Wasm
-from proofmint.pipeline.compute.sheet import NAME, Sheet, wrong
+from proofmint.pipeline.compute.sheet import NAME, Sheet
 from proofmint.pipeline.version import VERSION
+
+
+def all_tiers() -> list[Tier]:
+    """Weakest first. None starts a process until it runs a program."""
+    return [Grammar(), Monty(), Wasm(), GVisor()]
 
 
 class Sandboxes:
@@ -30,7 +35,7 @@ class Sandboxes:
 
     def __init__(self, policy: Policy | None = None, tiers: Sequence[Tier] | None = None) -> None:
         self.policy = policy or Policy.from_settings()
-        self._tiers: Sequence[Tier] = [Grammar(), Monty(), Wasm(), GVisor()] if tiers is None else tiers
+        self._tiers: Sequence[Tier] = all_tiers() if tiers is None else tiers
         self._versions: dict[TierName, dict[str, str]] = {}
 
     def __enter__(self) -> Self:
@@ -170,9 +175,9 @@ def _recorded(record: Computed | str | bytes) -> tuple[Computed, Provenance]:
         first = invalid.errors()[0]
         where = ".".join(map(str, first["loc"]))[:100] or "the top"
         message = f"this is not a record of format 1, as `verify run --json` prints one; at `{where}`: {first['msg']}"
-        raise wrong("schema", message, "record") from None
+        raise invalid_input("schema", message, "record") from None
     if then.status != "computed" or then.provenance is None or not is_encoded(then.provenance.inputs):
-        raise wrong("schema", "this record holds no run with a value, so there is nothing to replay", "record")
+        raise invalid_input("schema", "this record holds no run with a value, so there is nothing to replay", "record")
     return then, then.provenance
 
 

@@ -5,19 +5,14 @@ from collections.abc import Iterable
 from pydantic import JsonValue
 
 from proofmint.claims.document import Node, Scalar, Sequence, read_document
-from proofmint.claims.source import Mistakes, Place, Source, quoted
-from proofmint.pipeline.compute.sheet import wrong
+from proofmint.claims.source import Mistakes, Place, Source
+from proofmint.pipeline.cli.flags import pairs
 
 
 def assigned(flag: str, written: Iterable[str]) -> dict[str, JsonValue]:
     """A value that starts with [ or { is YAML, and any other is taken as typed. Raises InvalidInput."""
     values: dict[str, JsonValue] = {}
-    for one in written:
-        name, sign, value = map(str.strip, one.partition("="))
-        if not (name and sign):
-            raise wrong("schema", f"{flag} is followed by NAME=VALUE, and {quoted(one)} is not that", "command line")
-        if name in values:
-            raise wrong("schema", f"{flag} names {quoted(name)} twice; remove one", "command line")
+    for name, value in pairs(flag, written).items():
         values[name] = value
         if value.startswith(("[", "{")):
             mistakes, source = Mistakes(), Source(f"input {name}", value.encode(errors="replace").decode())

@@ -1,0 +1,34 @@
+"""The keywords that several public functions share, and how each is read."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from proofmint.claims.rule import Level
+from proofmint.pipeline.outputs import Outputs, chosen_ledger
+
+PathName = str | os.PathLike[str]
+Require = Literal["z3", "lean"] | Level | None
+
+
+def level_of(require: Require) -> Level | None:
+    return None if require is None else Level(require)
+
+
+def path_of(name: PathName | None) -> Path | None:
+    return None if name is None else Path(name)
+
+
+def each_path(names: PathName | Iterable[PathName]) -> list[Path]:
+    return [Path(name) for name in ([names] if isinstance(names, str | os.PathLike) else names)]
+
+
+def ledger_of(address: PathName | None) -> str | None:
+    """Not a Path, which would spoil a URL. Raises InvalidInput."""
+    return chosen_ledger(None if address is None else os.fspath(address))
+
+
+def outputs_of(*, ledger: PathName | None, **paths: PathName | None) -> Outputs:
+    """Raises InvalidInput."""
+    return Outputs(ledger=ledger_of(ledger), **{name: path_of(path) for name, path in paths.items()})
