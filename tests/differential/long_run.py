@@ -44,12 +44,12 @@ def main():
     with Checkers(Options(use_cache=False)) as checkers, suppress(KeyboardInterrupt):
         for seed in range(asked.first, asked.first + asked.rules):
             print(f"seed {seed}", end="\r", file=sys.stderr)
-            for name, check in checks_of(checkers, seed):
-                try:
+            try:
+                for name, check in checks_of(checkers, seed):
                     counts[name] += check() + Counter(rules=1)
-                except Exception:
-                    counts["DISAGREEMENTS"][name] += 1
-                    print(f"{name}, seed {seed}: {traceback.format_exc(limit=-3)}", flush=True)
+            except Exception:
+                counts["DISAGREEMENTS"]["seeds"] += 1
+                print(f"seed {seed}: {traceback.format_exc()}", flush=True)
     for name, counted in counts.items():
         print(f"{name}: " + ", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in counted.items()))
     return int("DISAGREEMENTS" in counts)
