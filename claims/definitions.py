@@ -64,8 +64,8 @@ class Names:
         self._places[declared.name] = key.place
 
     def add_definition(self, key: Scalar, body: Node) -> None:
-        header = re.fullmatch(r"([^()]*?)\s*\((.*)\)", key.text)
-        name = self.check_unused(replace(key, text=header[1]) if header else key)
+        header = re.fullmatch(r"([^()]*)\((.*)\)", key.text)
+        name = self.check_unused(replace(key, text=header[1].rstrip()) if header else key)
         listed = [word.strip() for word in header[2].split(",")] if header and header[2].strip() else []
         self._places[name], self._written[name] = key.place, _Written(key.place, tuple(listed), body)
         if len({checked_name(replace(key, text=word)) for word in listed}) < len(listed):

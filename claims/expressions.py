@@ -86,6 +86,8 @@ class ExpressionChecker:
     def read(self, scalar: Scalar, context: Context) -> Typed:
         if context.is_bare_name(scalar.text):
             return _literal(scalar.text)
+        if self._operations > limits.RULE_OPERATIONS:  # it is refused already, and parsing is what takes the time
+            return UNKNOWN
         with self.mistakes.at(scalar.place):
             if scalar not in self._parsed:
                 self._parsed[scalar] = parse(scalar)

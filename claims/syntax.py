@@ -84,7 +84,7 @@ def as_comprehension(written: Sequence) -> Scalar | None:
     """YAML reads an unquoted `[e for x in xs]` as a list of one item, which could mean nothing else."""
     match written.items:
         case [Scalar(text=text)]:
-            code = re.sub(_STRING, "", text)
+            code = _with_blank_strings(text)
             before = [code[: found.start()] for found in re.finditer(r"\bfor\b", code[: limits.EXPRESSION_CHARACTERS])]
             if any(sum(map(part.count, "([")) == sum(map(part.count, ")]")) for part in before[:100]):
                 return Scalar(written.place, f"[{text}]")
@@ -94,7 +94,7 @@ def as_comprehension(written: Sequence) -> Scalar | None:
 def parse(scalar: Scalar) -> Expression:
     if len(scalar.text) > limits.EXPRESSION_CHARACTERS:
         raise Mistake("limit", f"an expression may have at most {limits.EXPRESSION_CHARACTERS:,} characters")
-    code = re.sub(_STRING, lambda match: '"' * len(match[0]), scalar.text)
+    code = _with_blank_strings(scalar.text)
     _check_brackets(code)
     if grouped := re.search(r"[0-9],0[0-9][0-9]\b", code):  # min(x, 1,000) would parse, and mean something else
         raise Mistake("syntax", "write a number with no comma: 1000 or 1_000", scalar.place_of(grouped.start()))
@@ -104,6 +104,11 @@ def parse(scalar: Scalar) -> Expression:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         at = len(scalar.text) if ended else error.pos_in_stream or 0
         raise Mistake("syntax", _explain(scalar, code, at), scalar.place_of(at)) from None
+
+
+def _with_blank_strings(text: str) -> str:
+    """All from an open quote on is left as it is, or each later quote would be read to the end again."""
+    return re.sub(rf"""{_STRING}|(["'][\s\S]*)""", lambda match: match[1] or '"' * len(match[0]), text)
 
 
 def _check_brackets(code: str) -> None:

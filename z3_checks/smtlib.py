@@ -68,7 +68,8 @@ def _admitted(source: Source) -> Problem:
         if not (isinstance(command, Group) and command.items and isinstance(name := command.items[0], str)):
             at = command.start if isinstance(command, Group) else max(0, source.text.find(command))
             raise Mistake("syntax", "expected a command in brackets here", place(at))
-        if name in _LEFT_OUT or (name == "set-option" and _OPTIONS_LEFT_OUT.fullmatch(str([*command.items, ""][1]))):
+        option = [*command.items, ""][1] if name == "set-option" else ""
+        if name in _LEFT_OUT or (isinstance(option, str) and _OPTIONS_LEFT_OUT.fullmatch(option)):
             continue
         if name not in (*_STATE_THE_PROBLEM, *_CHECKS, "exit"):
             what = " ".join(part for part in command.items[: 1 + (name == "set-option")] if isinstance(part, str))
