@@ -181,7 +181,7 @@ def groups_of(shape: Shape, *others: Term) -> list[LoopGroup]:
         if atom.op in (Op.ITERATE, Op.ALL_BELOW):
             add(atom.args[0], atom)
             for inner in walk(atom.args[1:]):  # a running value that a loop reads at each of its places
-                if inner.op is Op.ITERATE and not any(arg.loose for arg in inner.args[1:]):
+                if inner.op is Op.ITERATE and inner.sort in (NUMBER, BOOL) and not any(a.loose for a in inner.args[1:]):
                     outer = atom.args[0] if inner.args[0].loose else inner.args[0]
                     add(outer, with_count(inner, outer))
         elif atom.op is Op.SHARE:

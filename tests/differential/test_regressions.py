@@ -87,3 +87,14 @@ def test_a_parameter_that_holds_a_name_shadows_the_bare_name(check):
           no_name_is_held: named(1) == "joint"
     """)
     assert [claim.status for claim in report.claims] == ["verified"] * 2
+
+
+def test_no_invariant_compares_a_running_list_with_a_number(check):
+    report = check("""
+        inputs: {xs: {list: {type: integer, min: 0}}, ys: {list: {type: integer, min: 0}}}
+        define:
+          latest: {fold: x in xs, start: '[0]', next: '[1, 1]'}
+          total: sum(y + abs(len(latest)) for y in ys)
+        claims: {never_negative: {always: total >= 0}}
+    """)
+    assert report.claims[0].status == "verified"
