@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from proofmint.claims.binding import Definition, reachable
-from proofmint.claims.errors import InvalidInput
+from proofmint.claims.errors import InvalidInput, invalid_input
 from proofmint.claims.loader import load
 from proofmint.claims.notes import Table
 from proofmint.claims.numerals import write_number
 from proofmint.claims.obligations import Question
 from proofmint.claims.rule import Named, Rule
-from proofmint.claims.source import Mistakes, Place, quoted
+from proofmint.claims.source import Place, quoted
 from proofmint.claims.terms import Op, Term, make, walk
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
@@ -37,9 +37,7 @@ def lint_file(path: str, checkers: Checkers) -> Report:
     try:
         file = load(path, DiskFiles(), rule_only=True)
         if not file.rule.definitions:
-            mistakes = Mistakes()
-            mistakes.add("schema", "there is no definition to check; add one under `define`", Place(file.source))
-            mistakes.raise_if_any()
+            raise invalid_input("schema", "there is no definition to check; add one under `define`", path)
     except InvalidInput as invalid:
         return invalid_report(path, invalid)
     rule, run = file.rule, Run(file, checkers)

@@ -16,7 +16,6 @@ from proofmint.pipeline.cli.terminal import harmless, render
 from proofmint.pipeline.gate.forms import Decision, Refused
 from proofmint.pipeline.gate.gate import Gate
 from proofmint.pipeline.gate.identity import Identity
-from proofmint.pipeline.outputs import Outputs
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.status import Status
 
@@ -58,13 +57,6 @@ def known_identity(gate: Gate, own_key: Path | None) -> Identity:
     if (who := identity(gate, own_key)) is None:
         raise wrong_usage("say who you are: set PROOFMINT_TOKEN, or give your key with --as NAME.key")
     return who
-
-
-def check_output(cert: Path | None, *inputs: str | None) -> None:
-    """Before anything is decided."""
-    Outputs(cert=cert)
-    if cert is not None and any(one is not None and os.path.realpath(one) == os.path.realpath(cert) for one in inputs):
-        raise wrong_usage(f"this command reads {cert}, so it is not overwritten; give --cert another name")
 
 
 def show(gate: Gate, decision: Decision, as_json: bool, cert: Path | None = None) -> None:

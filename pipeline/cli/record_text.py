@@ -9,7 +9,7 @@ import typer
 from proofmint.pipeline.batch.report import BatchReport
 from proofmint.pipeline.batch.terminal import render_batch
 from proofmint.pipeline.certificates.answer import Replay
-from proofmint.pipeline.cli.terminal import harmless, render
+from proofmint.pipeline.cli.terminal import harmless, render, written_case, written_value
 from proofmint.pipeline.status import Status
 
 if TYPE_CHECKING:  # a replay needs no database
@@ -46,12 +46,8 @@ def replay_lines(replay: Replay) -> Iterator[str]:
         yield typer.style("reproduced", fg="yellow", bold=True) + f", but the run that it records is {replay.status}"
 
 
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _amount(name: str, value: View) -> str:
-    amount = " ".join(filter(None, [_plain(value["value"]), value["unit"]]))
+    amount = " ".join(filter(None, [written_value(value["value"]), value["unit"]]))
     return harmless(f"{name} = {amount}  [{', '.join(value['checked_by'])}]")
 
 
@@ -94,7 +90,7 @@ def _about(node: View) -> Iterator[str]:
     yield f"from {node['file']}{title}, entry {node['entry']}, {f'in the name of {signers}' if signers else 'unsigned'}"
     yield f"rule {node['rule']}"
     if node["inputs"]:
-        yield "given " + ", ".join(f"{name} = {_plain(value)}" for name, value in node["inputs"].items())
+        yield "given " + written_case(node["inputs"])
     yield from (f"assuming {text}" for text in node["assumptions"])
 
 

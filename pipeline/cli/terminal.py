@@ -42,7 +42,7 @@ def render(report: Report) -> str:
     for claim in report.claims:
         lines += _claim(claim, width)
     for name, value in report.values.items():
-        amount = harmless(f"{name} = {_plain(value.value)} {value.unit or ''}".rstrip())
+        amount = harmless(f"{name} = {written_value(value.value)} {value.unit or ''}".rstrip())
         lines.append(f"  {typer.style('minted   ', fg='green')} {amount}  [{', '.join(value.checked_by)}]")
         lines.append(typer.style(f"{_INDENT}{value.handle}", dim=True))
     lines += _tree(report.explanation or (), _INDENT)
@@ -145,14 +145,14 @@ def _shown(case: CaseReport) -> str:
 
 
 def written_case(case: dict[str, JsonValue]) -> str:
-    return ", ".join(f"{name} = {_plain(value)}" for name, value in case.items()) or "every case"
+    return ", ".join(f"{name} = {written_value(value)}" for name, value in case.items()) or "every case"
 
 
-def _plain(value: JsonValue) -> str:
+def written_value(value: JsonValue) -> str:
     if isinstance(value, list):
-        return "[" + ", ".join(map(_plain, value)) + "]"
+        return "[" + ", ".join(map(written_value, value)) + "]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{name}: {_plain(part)}" for name, part in value.items()) + "}"
+        return "{" + ", ".join(f"{name}: {written_value(part)}" for name, part in value.items()) + "}"
     is_bare = isinstance(value, str) and value != "" and all(c.isalnum() or c in "_-./" for c in value)
     return str(value) if is_bare else json.dumps(value, ensure_ascii=False)
 

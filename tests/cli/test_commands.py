@@ -116,3 +116,17 @@ def test_an_interrupted_run_is_not_verified_and_leaves_no_process(write, number)
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 128 + number
     assert not any(map(_is_running, started))
+
+
+def test_no_output_replaces_a_key_or_the_rule_of_a_gate(verify, write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write('{"inputs": {"n": "integer"}, "claims": {"adds_up": "1 + 1 == 2"}}', "rule.json")
+    digest = json.loads(verify("rule.json", "--ledger", "ledger.db", "--json")[1])["rule"]
+    write(f"name: a\nrule: rule.json\ndigest: {digest}\nclaims: {{small: n < 5}}\nlasts: 1 hour", "a.policy")
+    verify("keygen", "gate")
+    export = ("ledger", "export", "--ledger", "ledger.db", "--out")
+    decide = ("gate", "a.policy", "--facts", write('{"n": 1}', "request.json"), "--cert")
+    for command, name in ((export, "gate.key"), (decide, "rule.json")):
+        before = Path(name).read_bytes()
+        assert (verify(*command, name)[0], Path(name).read_bytes()) == (2, before)
+        assert [verify(*command, "out.json")[0] for _ in range(2)] == [0, 0]

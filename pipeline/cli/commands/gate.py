@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
-from proofmint.pipeline.cli.flags import Timeout, wrong_usage
-from proofmint.pipeline.cli.gate_flags import OwnKey, PolicyPath, check_output, identity, refusals, show
+from proofmint.pipeline.cli.flags import Timeout, spare, wrong_usage
+from proofmint.pipeline.cli.gate_flags import OwnKey, PolicyPath, identity, refusals, show
 from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath, LedgerAddress
 from proofmint.pipeline.gate.gate import Gate
 from proofmint.pipeline.gate.request import read_request
+from proofmint.pipeline.outputs import Outputs, chosen_ledger
 
 
 def command(
@@ -29,8 +30,10 @@ def command(
     """Allow, deny or hold a request under a policy. The exit status is 0, 1 or 3."""
     if (facts is None) == (decision_id is None):
         raise wrong_usage("give either --facts REQUEST.json for a new request, or --id for an earlier one")
-    check_output(cert, policy, facts, ledger)
+    Outputs(cert=cert)  # a wrong name shows before anything is decided
     with refusals(as_json), Gate(policy, key=key, ledger=ledger, timeout=timeout) as gate:
+        rule = gate.policy.file
+        spare("--cert", cert, policy, facts, key, own_key, chosen_ledger(ledger), rule.source.name, *rule.uses)
         if facts is None:
             decision = gate.decision(str(decision_id))
         else:

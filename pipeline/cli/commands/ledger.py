@@ -3,13 +3,14 @@
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from proofmint.pipeline.certificates.bundle import read_certificate, refusal, write_certificate
-from proofmint.pipeline.cli.flags import wrong_usage
+from proofmint.pipeline.cli.flags import spare, wrong_usage
 from proofmint.pipeline.cli.record_flags import AsOneObject, KeyPath, LedgerAddress, TrustedKeys
 from proofmint.pipeline.cli.record_text import audit_lines, entry_lines, graph_lines
 from proofmint.pipeline.cli.terminal import harmless
@@ -104,7 +105,7 @@ def save_checkpoint(
     signer = None if key is None else read_private(key)
     saved = [_saved_checkpoint(path, []) for path in checkpoint or ()]
     with _opened(ledger) as opened:
-        _spare(out, opened.name, key)
+        spare("--out", out, opened.name, key)
         if out.exists():  # to replace it unseen would bless the very rollback that it is there to show
             saved.append(_saved_checkpoint(out, []))
         found = audit(export.lines_of(opened), (), saved)
@@ -131,7 +132,8 @@ def export_ledger(
         if out is None:
             sys.stdout.writelines(text)
         else:
-            _spare(out, opened.name)
+            spare("--out", out, opened.name)
+            _spare_other_kinds(out)
             write_whole(out, text)
 
 
@@ -142,9 +144,13 @@ def _certificate(ledger: Ledger, which: str) -> Iterator[str]:
     yield json.dumps(envelope, indent=1) + "\n"
 
 
-def _spare(out: Path, *inputs: Path | str | None) -> None:
-    if any(one is not None and Path(one).resolve() == out.resolve() for one in inputs):
-        raise refusal(out, "io", "this command reads that file, so it is not overwritten; choose another name")
+def _spare_other_kinds(out: Path) -> None:
+    """An export may replace an earlier one, but a slip must not cost a key, a rule or another ledger."""
+    with suppress(OSError):
+        if out.is_file():
+            with out.open("rb") as file:
+                if file.read(1) not in (b"", b"{"):
+                    raise refusal(out, "io", "this is no export, so it is not overwritten; choose another name")
 
 
 def _saved_checkpoint(path: Path, trusted: list[PublicKey]) -> Checkpoint:
