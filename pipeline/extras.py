@@ -18,7 +18,7 @@ EXTRAS = {  # what each is for, and its modules
 def why_missing(extra: str) -> str | None:
     """With the mend; None if it is installed."""
     use, modules = EXTRAS[extra]
-    return None if all(map(find_spec, modules)) else f"for {use}, run: pip install 'proofmint[{extra}]'"
+    return None if all(map(find_spec, modules)) else f'for {use}, run: pip install "proofmint[{extra}]"'
 
 
 def demand(extra: str) -> None:
