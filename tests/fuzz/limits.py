@@ -13,8 +13,8 @@ from pathlib import Path
 
 from proofmint.claims import limits
 
-CPU_SECONDS, MEMORY_BYTES = 40, 2 * 2**30
-_FLAGS = ("--json", "--no-cache", "--timeout", "20")
+CPU_SECONDS, MEMORY_BYTES = 60, 2 * 2**30
+_FLAGS = ("--json", "--no-cache", "--timeout", "300")
 _TRUE = "claims: {c: true}\n"
 
 

@@ -23,7 +23,7 @@ from .mutants import mutants_of
 PARTS = {
     "mint": (
         "pipeline.mint pipeline.judging pipeline.attempt pipeline.run pipeline.status pipeline.sources",
-        "mutation/test_verdicts.py pipeline/test_mint.py certificates/test_handles.py",
+        "mutation/test_verdicts.py mutation/test_replaying.py pipeline/test_mint.py",
     ),
     "lean": ("prover.lean prover.checker", "mutation/test_driver.py"),
     "lowering": (
@@ -41,9 +41,7 @@ LEFT_OUT = {
     "_why_open", "internal_fault", "_on_hints", "_round_report", "_describe", "_hint", "_subject", "_failure", "_shown",
     "_other_versions", "_feedback",
 }  # fmt: skip
-SLOW_TESTS = re.compile(
-    "lean|fresh|any_value|near_miss|time|irrational|short_lists|editor|wrong_place|chain|source|level"
-)
+SLOW_TESTS = re.compile("lean|fresh|any_value|near_miss|time|irrational|short_lists|editor|wrong_place|chain")
 SECONDS_FOR_EACH = 0.3  # of tests
 
 
