@@ -45,7 +45,7 @@ def files(folder: Path, count: int) -> list[str]:
     return [".", "--jobs", "2"]
 
 
-USUAL: dict[Job, int] = {definitions: 150, list_items: 1_000, table_rows: 500_000, files: 30}
+USUAL: dict[Job, int] = {definitions: 150, list_items: 1_000, table_rows: 1_500_000, files: 30}
 
 
 def cost(job: Job, size: int) -> tuple[float, float]:
