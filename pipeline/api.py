@@ -10,8 +10,6 @@ from proofmint.pipeline.keywords import PathName, Require, each_path, level_of, 
 from proofmint.pipeline.report import Report
 from proofmint.pipeline.verification import invalid_report
 
-__all__ = ["PathName", "Require", "diff", "lint", "replay", "verify"]
-
 
 def verify(
     path: PathName,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from proofmint.claims import limits
-from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.errors import invalid_input
 from proofmint.pipeline.rule_library import PREFIX, library
 
 
@@ -56,4 +56,4 @@ def write_whole(path: Path, text: str | Iterable[str]) -> None:
                 partial.unlink()
     except OSError as error:
         message = f"cannot write {path}: {error.strerror or error}; choose another place, or make room"
-        raise InvalidInput([Diagnostic(code="io", message=message, file=str(path))]) from None
+        raise invalid_input("io", message, path) from None

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from proofmint.claims.errors import Diagnostic, InvalidInput
+from proofmint.claims.errors import InvalidInput, invalid_input
 from proofmint.claims.loader import Files
 from proofmint.pipeline.checkers import Checkers
 from proofmint.pipeline.report import Report
@@ -58,4 +58,4 @@ class Outputs:
 
 
 def _wrong(message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code="schema", message=message, file="command line")])
+    return invalid_input("schema", message, "command line")

@@ -235,9 +235,7 @@ def test_a_function_takes_what_its_command_takes(command, function, not_in_pytho
 
 def test_the_help_cuts_no_command_short(capsys):
     assert dispatch(["--help"]) == 0
-    assert [
-        line for line in capsys.readouterr().out.splitlines()[1:] if line.endswith("...") and "mcp" not in line
-    ] == []
+    assert [line for line in capsys.readouterr().out.splitlines()[1:] if line.endswith("...")] == []
 
 
 if __name__ == "__main__":

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.rule import Level
 from proofmint.pipeline.agents.handles import Handles
 from proofmint.pipeline.agents.obligations import Obligations
 from proofmint.pipeline.agents.root import Root
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
 from proofmint.pipeline.compute.sandboxes.policy import Policy
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.gate.gate import Gate
 from proofmint.pipeline.gate.identity import Identity
 from proofmint.pipeline.gate.tokens import Tokens
@@ -55,7 +55,9 @@ class Office:
             for path in setup.policies:
                 gate = closing.enter_context(Gate(path, key=key, ledger=self.ledger or "off", timeout=setup.timeout))
                 if self.gates.setdefault(gate.policy.name, gate) is not gate:
-                    raise wrong("schema", f"{path}: the name `{gate.policy.name}` is another policy's too", path)
+                    raise invalid_input(
+                        "schema", f"{path}: the name `{gate.policy.name}` is another policy's too", path
+                    )
             self._closing = closing.pop_all()
 
     def __enter__(self) -> Self:

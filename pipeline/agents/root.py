@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from proofmint.claims import limits
-from proofmint.pipeline.compute.sheet import wrong
+from proofmint.claims.errors import invalid_input
 from proofmint.pipeline.files import DiskFiles
 from proofmint.pipeline.rule_library import PREFIX
 
@@ -24,7 +24,7 @@ class Root:
     def __init__(self, folder: Path | None, secrets: Iterable[str | Path] = ()) -> None:
         """`secrets` are never read, since an error message quotes the line that it is about. Raises InvalidInput."""
         if folder is not None and not folder.is_dir():
-            raise wrong("io", f"--root {folder} is not a folder", "command line")
+            raise invalid_input("io", f"--root {folder} is not a folder", "command line")
         self._folder = folder and folder.resolve()
         self._secrets = {Path(secret).resolve() for secret in secrets}
 

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Literal
 
-from proofmint.claims.rule import Level
-from proofmint.pipeline.api import PathName, Require
 from proofmint.pipeline.batch.reading import DateOrder, DecimalMark, Reading
 from proofmint.pipeline.batch.report import BatchReport
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
+from proofmint.pipeline.keywords import PathName, Require, level_of, path_of
 
 
 def batch(
@@ -57,9 +55,9 @@ def batch(
         sheet=sheet,
         header_row=header_row,
     )
-    level = None if require is None else Level(require)
+    level = level_of(require)
     options = Options(require=level, timeout=timeout, use_cache=cache, allow_unsandboxed=allow_unsandboxed)
-    out, cert, key = (None if path is None else Path(path) for path in (out, cert, key))
+    out, cert, key = map(path_of, (out, cert, key))
     job = Job(os.fspath(rule), os.fspath(rows), reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler)
     with Checkers(options) as checkers:
         return job.verify(checkers, progress or (lambda rows, share: None))

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, get_args
 
 import pyarrow as pa
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, InvalidInput, invalid_input
 from proofmint.claims.rule import Named
 from proofmint.claims.types import Quantity
 from proofmint.pipeline.batch.arrays import as_texts
@@ -33,7 +33,7 @@ def format_of(path: Path) -> Format:
 
 
 def refusal(path: Path, code: Code, message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=message, file=str(path))])
+    return invalid_input(code, message, path)
 
 
 class ResultsFile:

@@ -28,7 +28,7 @@ def command_group(names: tuple[str, ...] = COMMANDS) -> TyperGroup:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
         help="Check claims about a rule with Z3 and Lean, and mint verified values.\n\n"
-        "`verify FILE...` is short for `verify check FILE...`.\n\n"
+        "`verify FILE...` is short for `verify check FILE...`. To begin: `verify init`, then `verify claim.yaml`.\n\n"
         "Exit status: 0 verified, 1 refuted, 2 invalid, 3 unknown, vacuous or in need of review, 4 error.",
     )
 

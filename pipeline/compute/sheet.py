@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput, invalid_input
+from proofmint.claims.errors import Code, Diagnostic
 
 NAME = "expression.json"
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -20,10 +20,6 @@ _FILE_MENDS = {
 def as_yaml(content: JsonValue) -> str:
     """JSON on one line, which a YAML reader takes for the same text."""
     return _UNSAFE_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(content, ensure_ascii=False))
-
-
-def wrong(code: Code, message: str, part: str) -> InvalidInput:
-    return invalid_input(code, message, part)
 
 
 class Sheet:

@@ -6,7 +6,7 @@ import platformdirs
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, InvalidInput, invalid_input
 
 DEFAULT = "default"
 _POSTGRES = ("postgres", "postgresql", "postgresql+psycopg")
@@ -53,4 +53,4 @@ def shown(url: URL) -> str:
 
 
 def wrong_ledger(code: Code, message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=message, file="ledger")])
+    return invalid_input(code, message, "ledger")

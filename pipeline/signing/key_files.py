@@ -8,7 +8,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key, load_pem_public_key
 
-from proofmint.claims.errors import Code, Diagnostic, InvalidInput
+from proofmint.claims.errors import Code, InvalidInput, invalid_input
 from proofmint.pipeline.signing.keys import PrivateKey, PublicKey
 
 _KEY_BYTES = 2**16
@@ -95,4 +95,4 @@ def _tidied(path: Path | str, content: bytes) -> bytes:
 
 
 def _refusal(path: Path | str, code: Code, message: str) -> InvalidInput:
-    return InvalidInput([Diagnostic(code=code, message=message, file=str(path))])
+    return invalid_input(code, message, path)

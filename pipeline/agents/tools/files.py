@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.handles import HANDLE
 from proofmint.claims.loader import load_on_trial
 from proofmint.claims.source import Mistake
@@ -15,7 +16,6 @@ from proofmint.pipeline.agents.tools.tool import Answer, Call, FileTool, Require
 from proofmint.pipeline.batch.reading import DateOrder, DecimalMark, Reading, Unreadable
 from proofmint.pipeline.batch.report import RowsReport
 from proofmint.pipeline.checkers import Checkers
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.rendering import Filling
 from proofmint.pipeline.report import ClaimReport, Report, Step, WordingReport
 from proofmint.pipeline.rule_library import PREFIX, library
@@ -153,7 +153,9 @@ class CheckTable(FileTool, frozen=True):
             file.seek(0)
             return file.fileno()
         if self.table is None or self.table_text is not None:
-            raise wrong("schema", "give the table either by its path, as `table`, or as `table_text`", "arguments")
+            raise invalid_input(
+                "schema", "give the table either by its path, as `table`, or as `table_text`", "arguments"
+            )
         try:
             return cleanup.enter_context(call.office.root.open(self.table)).fileno()
         except OSError as error:
@@ -165,4 +167,4 @@ class CheckTable(FileTool, frozen=True):
         try:
             return Filling.of(call.desk.look_up(checkers)(given)).words
         except Mistake as mistake:
-            raise wrong(mistake.code, mistake.message, f"input {name}") from None
+            raise invalid_input(mistake.code, mistake.message, f"input {name}") from None

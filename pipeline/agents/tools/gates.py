@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.source import listing, quoted
 from proofmint.pipeline.agents.office import Office
 from proofmint.pipeline.agents.tools.tool import Answer, Call, Tool
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.gate.book import no_such_decision
 from proofmint.pipeline.gate.forms import Check, Decision, State
 from proofmint.pipeline.gate.gate import Gate
@@ -38,7 +38,7 @@ class _GateTool(Tool, frozen=True):
     def run(self, call: Call) -> Answer:
         if (gate := call.office.gates.get(self.policy)) is None:
             message = f"there is no policy {quoted(self.policy)}; this server has {listing(call.office.gates)}"
-            raise wrong("unknown-name", message, "policy")
+            raise invalid_input("unknown-name", message, "policy")
         decision = self.decision(gate, call)
         return Decided.model_validate(dict(decision) | {"status": decision.answer})
 

@@ -4,13 +4,13 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
+from proofmint.claims.errors import invalid_input
 from proofmint.pipeline.agents.tools.files import Checked
 from proofmint.pipeline.agents.tools.tool import Answer, Call, FileTool, Inputs, Require, Seconds, Tool
 from proofmint.pipeline.compute.algebra import answering
 from proofmint.pipeline.compute.sandboxes.checking import find_and_check
 from proofmint.pipeline.compute.sandboxes.record import Computed, Provenance
 from proofmint.pipeline.compute.sandboxes.tier import FailureKind, TierName
-from proofmint.pipeline.compute.sheet import wrong
 
 
 class Solved(Answer, frozen=True):
@@ -76,7 +76,9 @@ class RunPython(FileTool, frozen=True):
         if self.finds is None and self.path is None and self.text is None:
             return _ran(desk.sandboxes.run(self.program, self.inputs, **how), None)
         if self.finds is None or self.inputs:
-            raise wrong("schema", "with a claim file, give `finds`, and put the inputs under its `given`", "arguments")
+            raise invalid_input(
+                "schema", "with a claim file, give `finds`, and put the inputs under its `given`", "arguments"
+            )
         name, files = self.file(call)
         computed, report = find_and_check(
             self.program, name, files, self.finds, desk.sandboxes, desk.route(checkers), **how

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, JsonValue
 from proofmint.claims.cases import case_as_json
 from proofmint.claims.deadline import Deadline
 from proofmint.claims.drafts import Found, Proved, Task
-from proofmint.claims.errors import CheckerUnavailable
+from proofmint.claims.errors import CheckerUnavailable, invalid_input
 from proofmint.claims.feedback import Feedback
 from proofmint.claims.loader import load_on_trial
 from proofmint.claims.rule import ClaimFile, Level
@@ -19,7 +19,6 @@ from proofmint.pipeline.agents.obligations import OpenTask, OpenWords, is_about_
 from proofmint.pipeline.agents.tools.tool import Answer, Call, FileTool, Require, Seconds, Tool
 from proofmint.pipeline.attempt import Attempt
 from proofmint.pipeline.checkers import Checkers
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.read_once import ReadOnce
 from proofmint.pipeline.repair import repair_for
 from proofmint.pipeline.report import ClaimReport
@@ -95,7 +94,9 @@ class ListObligations(FileTool, frozen=True):
         chosen = [claim for claim in file.claims if self.claim in (None, claim.name)]
         if self.claim is not None and not chosen:
             names = listing(claim.name for claim in file.claims) or "none"
-            raise wrong("unknown-name", f"there is no claim {quoted(self.claim)}; the file has: {names}", "claim")
+            raise invalid_input(
+                "unknown-name", f"there is no claim {quoted(self.claim)}; the file has: {names}", "claim"
+            )
         read_foreign_text(file, checkers)
         run = Run(file, checkers)
         for claim in chosen:
@@ -148,10 +149,10 @@ class Submission(Tool, frozen=True):
         """Raises InvalidInput."""
         found = call.office.obligations.find(call.caller.name, self.obligation)
         if found is None:
-            raise wrong("unknown-name", "no obligation has this id now; call `list_obligations`", "obligation")
+            raise invalid_input("unknown-name", "no obligation has this id now; call `list_obligations`", "obligation")
         tool = _TAKEN_BY[found.task.checker] if isinstance(found, OpenTask) else "submit_formalisation"
         if tool != self.name or not isinstance(found, kind):
-            raise wrong("type-mismatch", f"this obligation is for the tool `{tool}`", "obligation")
+            raise invalid_input("type-mismatch", f"this obligation is for the tool `{tool}`", "obligation")
         return found
 
 

@@ -5,12 +5,11 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
-from proofmint.claims.errors import Diagnostic
+from proofmint.claims.errors import Diagnostic, invalid_input
 from proofmint.claims.loader import Files
 from proofmint.pipeline.agents.desk import Desk
 from proofmint.pipeline.agents.office import Caller, Office
 from proofmint.pipeline.agents.root import INLINE, WithText
-from proofmint.pipeline.compute.sheet import wrong
 
 Require = Annotated[Literal["z3", "lean"] | None, Field(description="The least checker that counts.")]
 Seconds = Annotated[int | None, Field(ge=1, description="Seconds for each claim, if fewer than the server allows.")]
@@ -71,4 +70,4 @@ class FileTool(Tool, frozen=True):
             return self.path, call.office.root
         if self.text is not None and self.path is None:
             return INLINE, WithText(call.office.root, self.text)
-        raise wrong("schema", "give the claim file either by `path` or as `text`", "arguments")
+        raise invalid_input("schema", "give the claim file either by `path` or as `text`", "arguments")

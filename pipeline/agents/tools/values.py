@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
+from proofmint.claims.errors import invalid_input
 from proofmint.claims.rule import Level
 from proofmint.claims.source import Mistake
 from proofmint.pipeline.agents.handles import Value
@@ -11,7 +12,6 @@ from proofmint.pipeline.agents.office import Office
 from proofmint.pipeline.agents.tools.tool import Answer, Call, Inputs, Require, Tool
 from proofmint.pipeline.compute.algebra.problem import is_algebra
 from proofmint.pipeline.compute.calculator import RESULT, calculate
-from proofmint.pipeline.compute.sheet import wrong
 from proofmint.pipeline.rendering import Filling, Refusal, fill
 
 
@@ -51,7 +51,7 @@ class Compute(_Quick, frozen=True):
 
     def run(self, call: Call) -> Answer:
         if is_algebra(self.expression):
-            raise wrong("syntax", "this is computer algebra; send it to the tool `algebra`", "expression")
+            raise invalid_input("syntax", "this is computer algebra; send it to the tool `algebra`", "expression")
         desk, checkers = call.desk, call.desk.checkers(self.require)
         route, look_up = desk.route(checkers), desk.look_up(checkers)
         report = calculate(self.expression, self.inputs, route, look_up=look_up, unit=self.unit)
@@ -73,7 +73,7 @@ class LookUp(_Quick, frozen=True):
         try:
             held = call.office.handles.held(self.handle.strip().lower(), call.desk.checkers())
         except Mistake as mistake:
-            raise wrong(mistake.code, mistake.message, "handle") from None
+            raise invalid_input(mistake.code, mistake.message, "handle") from None
         return OneValue(status="verified", result=held.value, entry=held.entry)
 
 

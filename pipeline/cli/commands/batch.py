@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from proofmint.claims.source import quoted
 from proofmint.pipeline.batch.reading import DateOrder, DecimalMark, Reading
 from proofmint.pipeline.batch.terminal import render_batch, show_bar
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT, Checkers, Options
-from proofmint.pipeline.cli.flags import NoCache, Require, Timeout, wrong_usage
+from proofmint.pipeline.cli.flags import AllowUnsandboxed, NoCache, Require, Scheduler, Timeout, pairs
 from proofmint.pipeline.cli.record_flags import AsOneObject, CertPath, KeyPath
 from proofmint.pipeline.cli.terminal import show_progress
 
@@ -52,14 +51,11 @@ def command(
     timeout: Timeout = DEFAULT_TIMEOUT,
     no_cache: NoCache = False,
     jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, help="Parts to check at once.  [default: one a core]")
+        int | None,
+        typer.Option("--jobs", "-j", metavar="N", min=1, help="Parts to check at once.  [default: one a core]"),
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")
-    ] = None,
-    allow_unsandboxed: Annotated[
-        bool, typer.Option("--allow-unsandboxed", help="Run the file's own Lean text even with no sandbox.")
-    ] = False,
+    scheduler: Scheduler = None,
+    allow_unsandboxed: AllowUnsandboxed = False,
 ) -> None:
     """Check every row of a table against a rule."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for matrices, and we have none
@@ -70,8 +66,8 @@ def command(
     gc.enable()
 
     reading = Reading(
-        columns=_pairs("--column", "HEADER", column or []),
-        values=_pairs("--set", "VALUE", values or []),
+        columns=pairs("--column", column or (), "HEADER"),
+        values=pairs("--set", values or ()),
         group_by=group_by,
         decimal=decimal,
         dates=dates,
@@ -87,14 +83,3 @@ def command(
     show_progress("")
     typer.echo(report.to_json() if as_json else render_batch(report))
     raise typer.Exit(report.exit_code)
-
-
-def _pairs(flag: str, what: str, written: list[str]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for pair in written:
-        name, sign, value = pair.partition("=")
-        if not sign or name.strip() in pairs:
-            fault = "names it a second time" if sign else f"is not NAME={what}"
-            raise wrong_usage(f"{flag}: {quoted(pair)} {fault}")
-        pairs[name.strip()] = value
-    return pairs

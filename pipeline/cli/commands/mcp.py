@@ -1,13 +1,12 @@
 """`verify mcp`."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from proofmint.claims.errors import CheckerUnavailable
+from proofmint.pipeline import extras
 from proofmint.pipeline.checkers import DEFAULT_TIMEOUT
 from proofmint.pipeline.cli.flags import Require, Timeout, wrong_usage
 from proofmint.pipeline.cli.gate_flags import refusals
@@ -17,7 +16,6 @@ from proofmint.pipeline.cli.terminal import harmless
 from proofmint.pipeline.outputs import chosen_ledger
 from proofmint.pipeline.server.config import Config
 
-_EXTRA = ("mcp", "fastapi", "uvicorn", "prometheus_client")
 _PORT = 8401
 
 
@@ -43,9 +41,8 @@ def command(
     tls_key: TlsKey = None,
     rate: Rate = Config.rate,
 ) -> None:
-    """Serve tools to agents by the Model Context Protocol, on standard input and output."""
-    if not all(map(find_spec, _EXTRA)):
-        raise CheckerUnavailable('the MCP server needs its extra. Run: pip install "proofmint[mcp]"')
+    """Serve tools to agents, by the Model Context Protocol. Without --http, on standard input and output."""
+    extras.demand("mcp")
     address, tls = chosen_ledger(ledger), checked_tls(host, tls_cert, tls_key)
     token = "" if http else os.environ.get("PROOFMINT_TOKEN", "").strip()
     if (http or token) and (key is None or address is None):
