@@ -90,13 +90,13 @@ class DomainReader:
                 raise Mistake(
                     "schema", f"`{key}` does not apply to {describe(domain.type)}", node.entries[key][0].place
                 )
+        kept = domain.step if _fixes_its_step(node["type"]) else None  # a declaration only narrows its type
         if isinstance(written := node.get("places"), Scalar) and written.text == "any":
-            domain = domain if domain == _WORDS["integer"] else replace(domain, step=None)
+            domain = replace(domain, step=kept)
         elif (places := _count(written)) is not None:
             if places > limits.PLACES:
                 raise Mistake("limit", f"`places` may be at most {limits.PLACES}", node["places"].place)
-            if domain != _WORDS["integer"]:
-                domain = replace(domain, step=Fraction(1, 10 ** int(places)))
+            domain = replace(domain, step=max(Fraction(1, 10 ** int(places)), kept or Fraction(0)))
         least, most = (self._bound(node.get(key), domain) for key in ("min", "max"))
         return replace(
             domain,
@@ -108,6 +108,13 @@ class DomainReader:
         value = None if node is None else self.values.read(node, Domain(domain.type))
         assert value is None or isinstance(value, Fraction)
         return value
+
+
+def _fixes_its_step(written: Node) -> bool:
+    """A currency's places are only a default."""
+    if isinstance(written, Mapping):
+        return "places" in written or ("type" in written and _fixes_its_step(written["type"]))
+    return isinstance(written, Scalar) and written.text.strip() == "integer"
 
 
 def _choice(node: Sequence) -> Domain:

@@ -26,6 +26,16 @@ MISTAKES = [
     ("claims:\n  a: 1 month == 30 day", "unit-mismatch", ""),
     ("inputs: {w: USD}\ngiven: {w: 1.005}\nclaims: {a: w > 0}", "bad-value", "never rounded"),
     ("inputs: {w: USD}\ngiven: {w: 85,000.00}\nclaims: {a: w > 0}", "bad-value", "comma"),
+    (
+        "inputs: {n: {type: {type: integer, min: 0}, places: 2}}\ngiven: {n: 0.5}\nclaims: {a: n > 0}",
+        "bad-value",
+        "whole",
+    ),
+    (
+        "inputs: {n: {type: {type: USD, places: 1}, places: any}}\ngiven: {n: 0.05}\nclaims: {a: n > 0}",
+        "bad-value",
+        "0.1",
+    ),
     ("inputs: {w: USD}\ngiven: {w: 1e3}\nclaims: {a: w > 0}", "bad-value", "digits"),
     ("inputs: {w: USD}\ngiven:\n  w:\nclaims: {a: w > 0}", "bad-value", "never zero"),
     ("inputs: {w: USD}\nassume: w > 0\ngiven: {w: 0}\nclaims: {a: true}", "bad-value", "assumption"),
