@@ -1,23 +1,17 @@
-"""Latency of the calculator and of each sandbox tier, cold and warm: python -m benchmarks.tiers"""
+"""Latency of each sandbox tier, cold and warm: python -m benchmarks.tiers"""
 
 import subprocess
 import sys
 import time
 from statistics import median
 
-import anyio
-from mcp import Client, StdioServerParameters
-from mcp.server import MCPServer
-
 from benchmarks.speed import process, seconds
 from proofmint.pipeline.compute.sandboxes.policy import Policy
 from proofmint.pipeline.compute.sandboxes.router import Sandboxes
 from proofmint.pipeline.compute.sandboxes.tier import TierName
-from proofmint.pipeline.compute.session import Calculator
 
 PROGRAM = "sum([x * rate for x in amounts])"
 PAUSE_SECONDS = {TierName.MONTY: 0.05, TierName.GVISOR: 2.0}  # in which these start the next run's process
-CALLS = 300
 
 
 def run_once(sandboxes: Sandboxes, tier: TierName, n: int) -> None:
@@ -29,7 +23,7 @@ def run_once(sandboxes: Sandboxes, tier: TierName, n: int) -> None:
 
 def cold(tier: TierName) -> float:
     """The first run in a new process, with Proofmint imported and the WebAssembly build in the cache."""
-    command = [sys.executable, "-m", "benchmarks.tiers", "cold", tier]
+    command = [sys.executable, "-m", "benchmarks.tiers", tier]
     return median(float(subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(5))
 
 
@@ -59,50 +53,10 @@ def tiers() -> None:
         )
 
 
-def server(calculator: Calculator) -> MCPServer:
-    """The least that can stand around the calculator, so that the ratio is the calculator's own."""
-    served = MCPServer("benchmark", log_level="ERROR")
-
-    @served.tool()
-    def empty() -> str:
-        return ""
-
-    @served.tool()
-    def compute(expression: str, inputs: dict[str, str]) -> str:
-        return calculator.evaluate(expression, inputs).values["result"].handle
-
-    return served
-
-
-async def ratio(transport: str, target: MCPServer | StdioServerParameters) -> None:
-    """Each call has another expression and other inputs, so that nothing can be remembered."""
-    times: dict[str, list[float]] = {"empty": [], "compute": []}
-    async with Client(target) as client:
-        for n in range(CALLS):
-            asked = {"expression": f"round(net * (1 + {n}%), 0.01 USD, half_up)", "inputs": {"net": f"{n}.99 USD"}}
-            for tool, arguments in (("empty", {}), ("compute", asked)):
-                start = time.perf_counter()
-                assert not (await client.call_tool(tool, arguments)).is_error
-                times[tool].append(time.perf_counter() - start)
-    empty, compute = map(median, times.values())
-    print(f"MCP {transport}: empty {empty * 1000:.2f} ms; compute {compute * 1000:.2f} ms; ratio {compute / empty:.1f}")
-
-
-def main(mode: str = "all", tier: str = "") -> None:
-    if mode == "cold":
-        with Sandboxes(Policy()) as sandboxes:
-            print(seconds(lambda: run_once(sandboxes, TierName(tier), 1)))
-        return
-    with Calculator(ledger="off") as calculator:
-        if mode == "serve":
-            server(calculator).run()
-            return
-        anyio.run(ratio, "in memory", server(calculator))
-    serving = StdioServerParameters(command=sys.executable, args=["-m", "benchmarks.tiers", "serve"])
-    anyio.run(ratio, "over stdio", serving)
-    if mode == "all":
-        tiers()
+def first_run(tier: str) -> None:
+    with Sandboxes(Policy()) as sandboxes:
+        print(seconds(lambda: run_once(sandboxes, TierName(tier), 1)))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    first_run(sys.argv[1]) if sys.argv[1:] else tiers()

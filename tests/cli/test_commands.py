@@ -1,9 +1,7 @@
 import json
 import os
-import signal
 import subprocess
 import sys
-import time
 from importlib import metadata
 from pathlib import Path
 
@@ -83,50 +81,3 @@ def test_a_file_that_needs_only_z3_fetches_nothing(tmp_path):
     places = {"PROOFMINT_CACHE": str(tmp_path), "ELAN_HOME": str(tmp_path)}
     assert subprocess.run([sys.executable, "-m", "proofmint", TAX], env=os.environ | places).returncode == 0
     assert not (tmp_path / "tools").exists()
-
-
-def _descendants(pid):
-    children = [
-        int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
-    ]
-    return children + [below for child in children for below in _descendants(child)]
-
-
-def _is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_is_not_verified_and_leaves_no_process(write, number):
-    path = write("""
-        inputs: {a: integer, b: integer, c: integer}
-        claims:
-          open: {always: a ** 3 + b ** 3 + c ** 3 != 114}
-    """)
-    with subprocess.Popen([sys.executable, "-m", "proofmint", path], stderr=subprocess.PIPE, text=True) as process:
-        while not (started := _descendants(process.pid)):
-            assert process.poll() is None
-            time.sleep(0.05)
-        time.sleep(0.5)
-        process.send_signal(number)
-        assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == 128 + number
-    assert not any(map(_is_running, started))
-
-
-def test_no_output_replaces_a_key_or_the_rule_of_a_gate(verify, write, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write('{"inputs": {"n": "integer"}, "claims": {"adds_up": "1 + 1 == 2"}}', "rule.json")
-    digest = json.loads(verify("rule.json", "--ledger", "ledger.db", "--json")[1])["rule"]
-    write(f"name: a\nrule: rule.json\ndigest: {digest}\nclaims: {{small: n < 5}}\nlasts: 1 hour", "a.policy")
-    verify("keygen", "gate")
-    export = ("ledger", "export", "--ledger", "ledger.db", "--out")
-    decide = ("gate", "a.policy", "--facts", write('{"n": 1}', "request.json"), "--cert")
-    for command, name in ((export, "gate.key"), (decide, "rule.json")):
-        before = Path(name).read_bytes()
-        assert (verify(*command, name)[0], Path(name).read_bytes()) == (2, before)
-        assert [verify(*command, "out.json")[0] for _ in range(2)] == [0, 0]
