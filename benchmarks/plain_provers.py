@@ -1,6 +1,7 @@
 """What Z3 and Lean do with an obligation when nobody lowers it to integers or finds lemmas for them."""
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
@@ -29,11 +30,20 @@ _HELPERS = """
 def by_grind(lean: Lean, obligation: Obligation, seconds: float) -> bool:
     """`grind`, once the rule's definitions and the specification's are unfolded."""
     statement = statement_of(obligation)
-    specification = "".join(p.read_text() for p in (Path(proofmint.__file__).parent / "lean/Proofmint/Spec").iterdir())
-    names = re.findall(r"^(?:noncomputable )?def (\S+)", f"{specification}\n{statement.prelude}", re.MULTILINE)
-    proof = f"by (try simp only [{', '.join(names)}]) <;> grind"
+    specification = (Path(proofmint.__file__).parent / "lean/Proofmint/Spec").iterdir()
+    names = [name for text in (*map(Path.read_text, specification), statement.prelude) for name in _defined_in(text)]
+    proof = f"by simp only [{', '.join(names)}] <;> grind"
     lean.wait_ready()
     return isinstance(lean.check(statement, proof, Deadline.after(seconds), generated=True), Accepted)
+
+
+def _defined_in(text: str) -> Iterator[str]:
+    prefix = ""
+    for word, name in re.findall(r"^(?:noncomputable )?(def|namespace|end) (\S+)", text, re.MULTILINE):
+        if word == "def":
+            yield prefix + name
+        elif name != "Proofmint":
+            prefix = f"{name}." * (word == "namespace")
 
 
 def by_reals(z3: Z3, obligation: Obligation, seconds: float) -> bool:
