@@ -11,7 +11,7 @@ from proofmint.claims.facts import Fact, with_count
 from proofmint.claims.goals import Goal, goals_of
 from proofmint.claims.grids import Grids
 from proofmint.claims.obligations import Obligation
-from proofmint.claims.terms import NUMBER, Op
+from proofmint.claims.terms import NUMBER
 from proofmint.proposer.arithmetic import refute
 from proofmint.proposer.candidates import groups_of
 from proofmint.proposer.invariants import InvariantSearch
@@ -47,7 +47,7 @@ def _arguments(z3: Z3, task: Task, obligation: Obligation, deadline: Deadline) -
     base = accepted or Argument(reach=shape.reaches()[0])
     if accepted is None:
         yield base
-    if sum(term.op is Op.MONTH_OF for term in shape.terms) > 1 and not base.steps:
+    if shape.has_several_months and not base.steps:
         yield InvariantSearch(z3, shape, deadline).with_related_months(replace(base, reach=shape.reaches()[0]))
     if not shape.has_loops and not base.steps and (parts := parts_of_claim(shape)):
         yield replace(base, steps=(*base.steps, *parts))

@@ -66,7 +66,7 @@ class _Search:
                     search = Reach(split_up_to=short, only_short=True, exact_calendar=True)
                     yield from self._offer(Argument((), search), seconds)
                 yield from islice(self.sampler.counterexamples(samples, self.deadline.within(seconds / 4)), 1)
-            if sum(term.op is Op.MONTH_OF for term in self.shape.terms) > 1:
+            if self.shape.has_several_months:
                 steps = self._guesser().with_related_months(Argument(self.known, first, seconds)).steps
                 for reach in further[:2] if len(steps) > len(self.known) + 1 else ():
                     yield from self._offer(Argument(steps, reach), seconds)

@@ -48,6 +48,10 @@ class Shape:
         return self.has(*LOOPS, Op.LEN) or any(t.op is Op.POW and t.args[1].op is not Op.CONST for t in self.terms)
 
     @property
+    def has_several_months(self) -> bool:
+        return sum(term.op is Op.MONTH_OF for term in self.terms) > 1
+
+    @property
     def longest_constant_loop(self) -> int:
         return max([int(t.args[0].data) for t in self.terms if t.op in LOOPS and t.args[0].op is Op.CONST], default=0)
 

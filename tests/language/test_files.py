@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from proofmint.claims.errors import InvalidInput
 from proofmint.claims.loader import load
+from proofmint.pipeline.certificates.sources import Sources, StoredFile, StoredFiles
 from proofmint.pipeline.files import DiskFiles
 
 CLEAN = "title: Café\ninputs:\n  net: EUR\ndefine:\n  x: net * 19%\ngiven:\n  net: 010.10\nmint: x\n"
@@ -50,29 +51,14 @@ def test_the_digest_follows_the_rule_and_not_its_layout(write):
     assert digest(CLEAN) != digest(CLEAN.replace("19%", "7%"))
 
 
-class OneFile:
-    def __init__(self, content):
-        self.content = content
-
-    def locate(self, path, beside):
-        return path
-
-    def identity(self, name):
-        return name
-
-    def read(self, name):
-        if name != "claim.yaml":
-            raise FileNotFoundError(name)
-        return self.content
-
-
 WORDS = "x xs 1 0.5 7% USD 2025-01-31 ( ) [ ] , + - / ** == < if else for in and not round sum min range half_up . ="
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=9))
 def test_any_words_are_a_rule_or_a_placed_mistake(words):
     text = json.dumps({"inputs": {"x": "USD", "xs": {"list": "USD"}}, "define": {"y": " ".join(words)}})
+    files = StoredFiles(Sources(entry="claim.yaml", files={"claim.yaml": StoredFile(text=text)}))
     try:
-        assert "y" in load("claim.yaml", OneFile(text.encode()), rule_only=True).rule.definitions
+        assert "y" in load("claim.yaml", files, rule_only=True).rule.definitions
     except InvalidInput as invalid:
         assert all(found.line == 1 and 1 <= found.column <= len(text) for found in invalid.diagnostics)
