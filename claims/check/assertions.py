@@ -170,7 +170,7 @@ class AssertionReader:
                 fix = f"add {them} under `given`{found.afterthought}"
                 self.diagnostics.add("missing-input", f"{message}; {fix}", place or places[0])
 
-    def _definition(self, key: Excerpt) -> Named:
+    def definition(self, key: Excerpt) -> Named:
         """Return the definition of this name. Raises SourceError if there is none without parameters."""
         if unrounded := self.names.reals.helpers.get(key.text):
             raise SourceError("type-mismatch", unrounded.message, unrounded.note.place)
@@ -189,7 +189,7 @@ class AssertionReader:
         found = {}
         for node in top.mint:
             with self.diagnostics.at(node.place):
-                named = self._definition(node)
+                named = self.definition(node)
                 found[named.name] = named
         return tuple(found.values())
 
@@ -217,7 +217,7 @@ class AssertionReader:
         With it comes the definition's name, if only its `within` can make that true.
         """
         with self.diagnostics.at(node.place):
-            named = self._definition(key)
+            named = self.definition(key)
             value = None if is_unknown(named.type) else self.names.values.read(node, Domain.of(named.type))
             if value is not None:
                 written = f"{named.name} == {show(value, named.type)}" + f" within {named.within}" * bool(named.within)

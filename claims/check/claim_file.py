@@ -11,6 +11,7 @@ from proofmint.claims.core.errors import Diagnostic
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.rule import Case, Condition, Hints, Input, Level, Named, Rule
 from proofmint.claims.core.source import Place, Source, SourceError
+from proofmint.claims.core.table_rule import TableRule
 from proofmint.claims.core.types import (
     CONTENT,
     PRESENT,
@@ -142,6 +143,7 @@ class ClaimFile:
     ambiguities: tuple[Diagnostic, ...] = ()  # only a certificate's files load with any
     defaults: Mapping[str, JsonValue] = field(default_factory=dict)  # those that the given case uses
     attached: tuple[Attachment, ...] = field(default=(), repr=False)  # each workbook, program and model that it reads
+    table: TableRule = field(default_factory=TableRule)  # It is the file's own, and never that of a file that it uses.
 
     @property
     def drafts(self) -> dict[Says, str]:

@@ -18,11 +18,13 @@ from proofmint.claims.check.expressions import Context
 from proofmint.claims.check.foundations import NotedUnits, foundations
 from proofmint.claims.check.near_misses import holds_text
 from proofmint.claims.check.scope import declare
+from proofmint.claims.check.table_section import TableChecker
 from proofmint.claims.check.value_reader import ValueReader
 from proofmint.claims.core import limits
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.rule import Rule
 from proofmint.claims.core.source import Diagnostics, Place, Source, SourceError, decode
+from proofmint.claims.core.table_rule import TableRule
 from proofmint.claims.syntax import lock
 from proofmint.claims.syntax.digests import digest_of as digest_of
 from proofmint.claims.syntax.digests import rule_content
@@ -123,14 +125,17 @@ class _Loader:
         rule = Rule(tuple(names.declared), tuple(reader.condition(n, Context()) for n in assumed), reader.definitions)
         digest = self.digest(foundations(units, top, read_beside))
         given, mint, claims = reader.read(self.documents, rule, for_rows=for_rows)
+        taken = [*(claim.name for claim in claims), *(f"mint_{named.name}" for named in mint)]
+        table = TableChecker(reader, top.table).table(taken) if top.table else TableRule()
         names.expressions.names_in_functions.report(self.diagnostics, top.place.source)
-        if not (rule_only and "claims" in top.written):  # A claim that was not read may use one.
+        if not (rule_only and top.written.keys() & {"claims", "table"}):  # A claim that was not read may use one.
             names.reals.report_unused_helpers(top.place.source)
         wordings = tuple(self.wordings.found.values())
         in_words = [wording for wording in wordings if wording.says.kind == "claim" and not wording.advisory]
         counted = [*in_words, *(claim for claim in claims if not claim.advisory)]
         if not (rule_only or for_rows or mint or counted or self.diagnostics):
-            self.diagnostics.add("schema", NOTHING_TO_CHECK, top.place)
+            more = ". Only `verify batch` reads `table`" if top.table else ""
+            self.diagnostics.add("schema", NOTHING_TO_CHECK + more, top.place)
         uses = tuple(sorted({*self.seen, *(one for _, one in self.attached)} - {self.files.identity(name)}))
         sources = tuple(names.values.sources)
         if not (rule_only or sources or any(holds_text(named.type) for named in mint)) and self.has_one_encoding():
@@ -139,7 +144,7 @@ class _Loader:
         return ClaimFile(
             top.place.source, uses, top.title, top.source, top.require, rule, digest, given, mint, claims, sources,
             wordings, tuple(self.documents), self.diagnostics.ambiguities, reader.defaults[given],
-            tuple(self.attached.values()),
+            tuple(self.attached.values()), table,
         )  # fmt: skip
 
     def has_one_encoding(self) -> bool:

@@ -166,6 +166,8 @@ def as_data(node: nodes.Syntax | Excerpt) -> Any:
             level, advisory = _level(node.require), "true" if node.advisory else None
             claim = _claim_form(node.form) | _present(require=level, advisory=advisory, source=node.source)
             return claim["holds"] if claim.keys() == {"holds"} and isinstance(claim["holds"], str) else claim
+        case tree.WrittenTable():
+            return _table(node)
         case tree.FileTree():
             return _file(node)
     if isinstance(node, tree.DefinitionForm):
@@ -260,6 +262,22 @@ def _file(node: tree.FileTree) -> dict[str, Any]:
         given=_keyed(node.given),
         examples=_each(node.examples),
         mint=_each(node.mint),
+        claims={claim.name.text: as_data(claim) for claim in node.claims},
+        table=node.table,
+    )
+
+
+def _table(node: tree.WrittenTable) -> dict[str, Any]:
+    def join(one: tree.WrittenJoin) -> dict[str, Any]:
+        is_alike = all(pair.key.text == pair.value.text for pair in one.on)
+        on = _each(pair.key for pair in one.on) if is_alike else _keyed(one.on)
+        return _present(table=one.table, on=on, unmatched="allowed" if one.allows_unmatched else None)
+
+    return _present(
+        key=_each(node.key),
+        sequence=node.sequence and _present(by=_each(node.sequence.by), order=_each(node.sequence.order)),
+        carry={one.name.text: _present(**{"from": one.source}, first=one.first) for one in node.carries},
+        join={one.name.text: join(one) for one in node.joins},
         claims={claim.name.text: as_data(claim) for claim in node.claims},
     )
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from proofmint.claims.core.rule import Level
 from proofmint.claims.core.terms import Mode
+from proofmint.claims.syntax.table_reader import CARRY_KEYS, JOIN_KEYS, SEQUENCE_KEYS, TABLE_KEYS, UNMATCHED
 from proofmint.claims.syntax.yaml_reader import CLAIM_FORMS, COMMON_CLAIM_KEYS, COMMON_TYPE_KEYS, FORMAT, FORMS, KEYS
 
 Schema = dict[str, Any]
@@ -21,8 +22,10 @@ def _one_or_many(item: Schema) -> Schema:
     return {"anyOf": [item, {"type": ["array", "null"], "items": item}]}
 
 
-def _mapping(keys: tuple[str, ...], *required: str) -> Schema:
-    properties = {key: {**_KEYS[key][0], "description": _KEYS[key][1]} for key in keys}
+def _mapping(keys: tuple[str, ...], *required: str, **own: tuple[Schema, str]) -> Schema:
+    """Return the schema of a mapping. `own` has the keys that mean something else here, or stand only here."""
+    described = _KEYS | own
+    properties = {key: {**described[key][0], "description": described[key][1]} for key in keys}
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
@@ -99,6 +102,30 @@ _KEYS: dict[str, tuple[Schema, str]] = {
 }
 
 
+def _table_section() -> Schema:
+    columns = _one_or_many(_SCALAR)
+    by = columns, "Rows that agree in these form one sequence."
+    order = columns, "What orders a sequence. `as_written` is the order of the file."
+    carry = {
+        "from": (_SCALAR, "The definition whose right value on the row before is taken."),
+        "first": (_VALUE, "The value on the first row of a sequence."),
+    }
+    join = {
+        "table": (_SCALAR, "The name under which --table gives the other file."),
+        "on": ({"anyOf": [columns, _names(_SCALAR)]}, "The columns that must agree, or each with the other table's."),
+        "unmatched": ({"enum": list(UNMATCHED)}, "Whether a row of the other table may match nothing."),
+    }
+    claim = {"anyOf": [_SCALAR, _mapping(("holds", "let", *COMMON_CLAIM_KEYS), "holds")]}
+    return _mapping(
+        TABLE_KEYS,
+        key=(columns, "No two rows may agree in all of these inputs or columns."),
+        sequence=(_mapping(SEQUENCE_KEYS, "order", by=by, order=order), "Which row comes before which."),
+        carry=(_names(_mapping(CARRY_KEYS, "from", **carry)), "Inputs that come from the row before."),
+        join=(_names(_mapping(JOIN_KEYS, "table", "on", **join)), "Inputs that come from another table."),
+        claims=(_names(claim), "Conditions on `rows`, the list of each row's inputs and right values."),
+    )
+
+
 def claim_file_schema() -> Schema:
     forms = [_mapping((form, *keys, "let", "source", "within", "type"), form) for form, keys in FORMS.items()]
     claims = [_mapping((form, *keys, *COMMON_CLAIM_KEYS), form) for form, keys in CLAIM_FORMS.items()]
@@ -111,7 +138,7 @@ def claim_file_schema() -> Schema:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Proofmint claim file",
-        **_mapping(KEYS),
+        **_mapping(KEYS, table=(_table_section(), "For `verify batch`: what spans rows and files.")),
         "$defs": {
             # An editor's YAML reader turns some text into numbers, truth values or null.
             "scalar": {"not": {"type": ["array", "object"]}},

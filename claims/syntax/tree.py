@@ -383,6 +383,50 @@ class WrittenExample(Placed):
     source: str | None = None
 
 
+# The section `table`.
+
+AS_WRITTEN = "as_written"  # Under `order`, this stands for a row's place in the file.
+
+
+@syntax
+class WrittenSequence(Placed):
+    """`{by: [employee], order: period}`."""
+
+    by: tuple[Excerpt, ...]
+    order: tuple[Excerpt, ...]
+
+
+@syntax
+class WrittenCarry(Syntax):
+    """`name: {from: source, first: 0}`."""
+
+    name: Excerpt
+    source: Excerpt
+    first: WrittenValue | None = None
+
+
+@syntax
+class WrittenJoin(Syntax):
+    """`name: {table:, on:, unmatched:}`. `on` has each column of this table with that of the other."""
+
+    name: Excerpt
+    table: Excerpt
+    on: tuple[Keyed[Excerpt], ...]
+    allows_unmatched: bool = False
+
+
+@syntax
+class WrittenTable(Placed):
+    """Where the inputs of a table's rows come from, and what holds of all rows together."""
+
+    _: KW_ONLY
+    key: tuple[Excerpt, ...] = ()
+    sequence: WrittenSequence | None = None
+    carries: tuple[WrittenCarry, ...] = ()
+    joins: tuple[WrittenJoin, ...] = ()
+    claims: tuple[WrittenClaim, ...] = ()
+
+
 @syntax
 class FileTree(Placed):
     """One claim file, without the files that it uses.
@@ -405,6 +449,7 @@ class FileTree(Placed):
     examples: tuple[WrittenExample | Gap, ...] = ()
     mint: tuple[Excerpt, ...] = ()
     claims: tuple[WrittenClaim, ...] = ()
+    table: WrittenTable | None = None
     require: Level = Level.Z3
     written: Mapping[str, Any] = field(default_factory=dict)
     attached: tuple[Attachment, ...] = ()

@@ -31,10 +31,11 @@ from proofmint.claims.syntax.document import (
 )
 from proofmint.claims.syntax.grammar import NAME, is_generator, is_name
 from proofmint.claims.syntax.places import DraftSource, Excerpt
+from proofmint.claims.syntax.table_reader import read_table
 from proofmint.claims.syntax.tree import Body, DeclaredType, ExpressionText, Gap, Keyed, WrittenValue
 
 FORMAT = 1
-KEYS = ("format", "title", "source", "use", *RULE_KEYS, "given", "examples", "mint", "claims", "require")
+KEYS = ("format", "title", "source", "use", *RULE_KEYS, "given", "examples", "mint", "claims", "table", "require")
 FORMS = {
     "value": (),
     "record": (),
@@ -124,9 +125,10 @@ class TreeReader:
             parts["claims"] = self._claims(top)
             parts["examples"] = tuple(self._guarded(node, self._example) for node in one_or_many(top.get("examples")))
             parts["mint"] = self._names(top.get("mint"), "a definition's name")
+            parts["table"] = self._table(top) if "table" in top else None
         if sections is Sections.ALL and "given" in top:
             parts |= {"given": self._given(top), "given_place": top.entries["given"][0].place}
-        written = {key: plain(top[key]) for key in (*RULE_KEYS, "claims") if key in top}
+        written = {key: plain(top[key]) for key in (*RULE_KEYS, "claims", "table") if key in top}
         return tree.FileTree(top.place, written=written, **parts)
 
     def type(self, node: Node) -> DeclaredType:
@@ -365,6 +367,10 @@ class TreeReader:
             if not (expected := as_mapping(example["expect"], "definitions and their values")).entries:
                 raise SourceError("schema", "an example must expect something", expected.place)
         return tree.WrittenExample(node.place, self._given(example), _keyed(expected, read_value), _remark(example))
+
+    def _table(self, top: Mapping) -> tree.WrittenTable:
+        table = top.section("table", "`key`, `sequence`, `carry`, `join` or `claims`", self.diagnostics)
+        return replace(read_table(table, self.diagnostics, read_value), claims=self._claims(table))
 
     def _claims(self, top: Mapping) -> tuple[tree.WrittenClaim, ...]:
         claimed = top.section("claims", "names and claims", self.diagnostics).entries.values()

@@ -20,6 +20,8 @@ from proofmint.pipeline.features.batch.set_values import read_set
 class Checks:
     def __init__(self, file: ClaimFile, layout: Layout, reading: Reading, require: Level | None) -> None:
         """Take the level that the options ask for as `require`. Raise Unreadable for a wrong --set."""
+        if file.table != type(file.table)():
+            raise Unreadable("schema", "this release cannot yet check the section `table`")
         self.layout, self.domains = layout, domains_of(file)
         self.claims = row_claims(file)
         names = [*layout.claimed, *(named.name for named in file.mint)]
