@@ -15,7 +15,15 @@ from proofmint.claims.check.value_reader import ValueReader
 from proofmint.claims.core.binding import reachable
 from proofmint.claims.core.rule import Condition, Input, Named
 from proofmint.claims.core.source import Diagnostics, Place, SourceError, quoted, suggestion
-from proofmint.claims.core.table_rule import KEY_CLAIM, Carry, KeyColumn, RowSequence, TableClaim, TableJoin, TableRule
+from proofmint.claims.core.table_rule import (
+    KEY_CLAIM,
+    Carry,
+    RowSequence,
+    TableClaim,
+    TableColumn,
+    TableJoin,
+    TableRule,
+)
 from proofmint.claims.core.terms import Op, Term, variable
 from proofmint.claims.core.types import ListOf, Record, describe, sort_of
 from proofmint.claims.core.values import as_term
@@ -58,14 +66,14 @@ class TableChecker:
         key = self._columns(written.key)
         return TableRule(key=key, sequence=sequence, carries=tuple(carries), joins=tuple(joins), claims=tuple(claims))
 
-    def _columns(self, names: Iterable[Excerpt]) -> tuple[KeyColumn, ...]:
+    def _columns(self, names: Iterable[Excerpt]) -> tuple[TableColumn, ...]:
         columns = []
         for name in names:
             with self.diagnostics.at(name.place):
                 columns.append(self._column(name))
         return tuple(columns)
 
-    def _column(self, name: Excerpt) -> KeyColumn:
+    def _column(self, name: Excerpt) -> TableColumn:
         """Return an input with a single value, or a plain column. Raises SourceError."""
         declared, fault = self.inputs.get(name.text), None
         if self.names.parameters(name.text) is not None:
@@ -77,7 +85,7 @@ class TableChecker:
         if fault:
             fix = "name a column of the table, or an input that one gives a single value"
             raise SourceError("type-mismatch", f"`{name.text}` is {fault}; {fix}", name.place)
-        return KeyColumn(name.text, declared, name.place)
+        return TableColumn(name.text, declared, name.place)
 
     def _sequence(self, written: tree.WrittenSequence) -> RowSequence:
         is_as_written = written.order[-1].text == tree.AS_WRITTEN

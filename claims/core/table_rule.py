@@ -14,7 +14,7 @@ KEY_CLAIM = "key_is_unique"
 
 
 @dataclass(frozen=True)
-class KeyColumn:
+class TableColumn:
     """A name under `key`, `by`, `order` or `on`. One that is no input is a plain column, or a field of a record."""
 
     name: str
@@ -26,8 +26,8 @@ class KeyColumn:
 class RowSequence:
     """Rows that agree in `by` follow each other by `order`."""
 
-    by: tuple[KeyColumn, ...]
-    order: tuple[KeyColumn, ...]
+    by: tuple[TableColumn, ...]
+    order: tuple[TableColumn, ...]
     is_as_written: bool  # Rows that `order` leaves level, or all if it is empty, follow each other as in the file.
     place: Place
 
@@ -51,7 +51,7 @@ class TableJoin:
 
     input: Input
     table: str
-    on: tuple[tuple[KeyColumn, str], ...]  # Each has the name of the other table's column.
+    on: tuple[tuple[TableColumn, str], ...]  # Each has the name of the other table's column.
     allows_unmatched: bool
     place: Place
 
@@ -78,7 +78,7 @@ class TableClaim:
 class TableRule:
     """The whole section."""
 
-    key: tuple[KeyColumn, ...] = ()
+    key: tuple[TableColumn, ...] = ()
     sequence: RowSequence | None = None
     carries: tuple[Carry, ...] = ()
     joins: tuple[TableJoin, ...] = ()
