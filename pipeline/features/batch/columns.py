@@ -18,7 +18,7 @@ from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.numerals import decimal_places
 from proofmint.claims.core.source import quoted
 from proofmint.claims.core.text import normal_text
-from proofmint.claims.core.types import Choice, Domain, Plain, Quantity, Type, dotted
+from proofmint.claims.core.types import Choice, Domain, Plain, Quantity, Type
 from proofmint.claims.lower.integer_columns import Integers, Rows
 from proofmint.claims.lower.shapes import Path, Skeleton, leaf_domains, leaf_paths, value_of
 from proofmint.pipeline.features.batch.amounts import Numbers, put_values, read_amounts
@@ -120,7 +120,7 @@ class Column(Spread):
                 put_values(numbers, {texts.number(value): places for value, places in known.items()})
             self.odd.update(self.row_of(path, place) for place in numbers.odd)
             for place, reason in (numbers.bad | dict.fromkeys(() if is_whole_cell else numbers.blank, EMPTY)).items():
-                self.bad.setdefault(self.row_of(path, place), f"{dotted(path)}: {reason}".removeprefix(": "))
+                self.mark_bad(path, place, reason)
         if is_whole_cell and (blank := self.numbers[()].blank):
             self.skeletons, self.skeleton_of = [(), None], np.zeros(len(cells.text), np.intp)
             self.skeleton_of[blank] = 1

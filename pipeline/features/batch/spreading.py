@@ -2,11 +2,14 @@
 
 Invariants:
 - A value is absent, or has its default, only where its type allows that, and its cell is empty, null or has no key.
+- Every row has leaves. Those of an empty cell, or of one that cannot be spread, are placeholders that mean nothing.
 - A key that misspells a field never lets that field count as absent.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pyarrow.compute as pc
@@ -27,12 +30,15 @@ from proofmint.claims.lower.shapes import Path, Skeleton, is_nested, leaf_domain
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, one_text
 from proofmint.pipeline.features.batch.near_names import header_key, misspells
 from proofmint.pipeline.features.batch.sources.json_text import as_cell, read_json
+from proofmint.pipeline.features.batch.sources.nested import ListCells, NestedCells, RecordCells, empty_cells, stretches
 from proofmint.pipeline.features.batch.sources.table import Cells
 from proofmint.pipeline.features.batch.spelling import BadCell
 
 _NULLS = ("null", "NULL")  # Databases write these for no value.
 _TEXT_OR_NULL = "`null` could be that text or an absent value; for an absent one, leave the cell empty"
 _NOWHERE = Place(Source("", ""))
+_TOO_LONG = f"a list may have at most {limits.LIST_ITEMS:,} items"
+ListPlace = tuple[Path, int]  # These are the fields that lead to a list, and how many lists lie between them and it.
 
 
 class Spread:
@@ -41,6 +47,10 @@ class Spread:
     def __init__(self, cells: Cells, domain: Domain) -> None:
         self.leaves: dict[Path, Cells] = {(): cells}
         self.starts: dict[Path, Rows] = {}  # where each row's leaves begin, if it has several
+        self.lengths: dict[ListPlace, Rows] = {}  # For each list in the type, those of all that the rows hold, in turn.
+        self.origin = cells.origin if isinstance(cells, NestedCells) else None
+        self._is_flat = False
+        self.bad_items: dict[int, int] = {}  # By row, the place in `origin` of the item or record that makes it bad.
         self.skeletons: list[Skeleton | None] = [()]  # None for an empty cell
         self.skeleton_of: Rows | None = None  # for each row, unless all have the first
         self.bad = dict(cells.faults)
@@ -48,6 +58,11 @@ class Spread:
         self.known: dict[Path, dict[Value, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.defaults: dict[str, JsonValue] = {}  # Those that were used, by the fields that lead to them.
         self.rows_by_default = Counter[str]()
+        if isinstance(cells, NestedCells) and (parts := _flat_parts(cells, domain)):
+            self._take_flat(cells, domain, parts)
+            return
+        if isinstance(cells, NestedCells):
+            cells = self.leaves[()] = Cells(cells.text, faults=cells.faults)
         if domain.content.pattern is not None:  # Codes repeat, so each is read once.
             encoded = pc.dictionary_encode(cells.text)
             sources = as_numpy(encoded.indices).astype(np.intp)
@@ -63,6 +78,53 @@ class Spread:
     def row_of(self, path: Path, place: int) -> int:
         """Return the row that the leaf at this place belongs to."""
         return int(np.searchsorted(self.starts[path], place, "right")) - 1 if self.starts else place
+
+    def mark_bad(self, path: Path, place: int, reason: str) -> None:
+        """Make the row of the leaf at this place bad, unless it is already."""
+        if (row := self.row_of(path, place)) not in self.bad:
+            self.bad[row] = f"{dotted(path)}: {reason}".removeprefix(": ")
+            if self.origin and self._is_flat:
+                self.bad_items[row] = place
+
+    def _take_flat(self, cells: NestedCells, domain: Domain, parts: Mapping[Path, tuple[Cells, Domain]]) -> None:
+        """Do as `_spread` for lists or records of single values, all at once."""
+        count, is_optional, self._is_flat = len(cells), isinstance(domain.type, OptionalOf), True
+        is_there = np.ones(count, bool) if cells.present is None else cells.present
+        starts = cells.offsets[:-1] if isinstance(cells, ListCells) else np.arange(count)
+        lead: Path = (CONTENT,) if is_optional else ()
+        self.leaves, shapes = {}, list[Skeleton]()
+        if is_optional:
+            flags = Cells(pc.if_else(as_arrow(is_there), one_text("true"), one_text("false")))
+            self.leaves[PRESENT,], self.starts[PRESENT,] = flags, np.arange(count)
+        absent = [] if isinstance(cells, ListCells) else np.flatnonzero(~is_there).tolist()
+        for path, (part, of) in parts.items():
+            self._take_single(Spread(part, of), of, (*lead, *path), starts, absent)
+            shapes.append(((), ()) if isinstance(of.type, OptionalOf) else ())
+        found, kinds = [shapes[0] if () in parts else tuple(shapes)], np.zeros(count, np.intp)
+        if isinstance(cells, ListCells):
+            lengths = self.lengths[lead, 0] = np.diff(cells.offsets)
+            self.bad = dict.fromkeys(np.flatnonzero(lengths > limits.LIST_ITEMS).tolist(), _TOO_LONG) | self.bad
+            distinct, kinds = np.unique(lengths, return_inverse=True)
+            found = [(found[0],) * length for length in distinct.tolist()]
+        self.skeletons = [None, *(((), one) if is_optional else one for one in found)]
+        self.skeleton_of = (kinds + 1) * (is_there | is_optional)
+
+    def _take_single(self, single: "Spread", domain: Domain, path: Path, starts: Rows, absent: list[int]) -> None:
+        """Take over the leaves of one field, or of plain items. The rows in `absent` have no record."""
+        skipped = set(absent)
+        for inner, leaf in leaf_domains(domain).items():
+            full = (*path, *inner)
+            self.leaves[full], self.starts[full] = single.leaves[inner], starts
+            for value, places in single.known[inner].items():
+                if places := [place for place in places if place not in skipped] if skipped else places:
+                    self.known[full][value] = places
+            if absent:
+                self.known[full][plainest(leaf)] += absent
+        for place, reason in sorted(single.bad.items()):
+            self.mark_bad(full, place, reason)
+        if single.defaults and (places := [at for at in single.known[()][domain.default] if at not in skipped]):
+            self.defaults[dotted(path)] = single.defaults[""]
+            self.rows_by_default[dotted(path)] = len(np.unique(np.searchsorted(starts, places, "right")))
 
     def _find_left_out(self, cells: Cells, domain: Domain) -> None:
         """Do as `_spread` for a column of single values, all at once. Absence is a leaf, so the rows keep one shape."""
@@ -87,26 +149,45 @@ class Spread:
         self._keys: dict[tuple[Path, tuple[str, ...]], list[str | None]] = {}
         self._matches: dict[tuple[Path, str], tuple[Value, dict[str, JsonValue]]] = {}
         self._used = set[str]()  # The defaults of the row that is being read.
+        self._lengths: dict[ListPlace, list[int]] = {place: [] for place in _lists_of(domain)}
         starts: dict[Path, list[int]] = {path: [] for path in self._found}
+        list_starts: dict[ListPlace, list[int]] = {place: [] for place in self._lengths}
         known: dict[Skeleton | None, int] = {None: 0}
-        skeleton_of = np.zeros(len(written), np.intp)
+        skeleton_of, placeholder = np.zeros(len(written), np.intp), plainest(domain)
         for row, text in enumerate(written):
             for path, found in self._found.items():
                 starts[path].append(len(found))
+            for place, lengths in self._lengths.items():
+                list_starts[place].append(len(lengths))
             try:
                 if text.strip() or domain.may_be_left_out:
                     skeleton_of[row] = known.setdefault(self._walk(_parsed(text, domain), domain, ()), len(known))
             except BadCell as bad:
                 self.bad[row] = str(bad)
+                self._take_back(starts, list_starts)
+            if not skeleton_of[row]:
+                self._put(placeholder, domain, ())
             if self._used:
                 self.rows_by_default.update(dict.fromkeys(self._used, counts[row]))
                 self._used.clear()
         self.skeletons, self.skeleton_of = list(known), skeleton_of
         self.starts = {path: np.array(firsts, np.intp) for path, firsts in starts.items()}
+        self.lengths = {place: np.array(lengths, np.intp) for place, lengths in self._lengths.items()}
+        self._list_starts = list_starts
         self.leaves = {
             path: Cells(as_texts(map(as_cell, found)), np.array([type(leaf) is Numeral for leaf in found], bool))
             for path, found in self._found.items()
         }
+
+    def _take_back(self, starts: Mapping[Path, list[int]], list_starts: Mapping[ListPlace, list[int]]) -> None:
+        """Forget what was gathered from the last cell."""
+        for place, lengths in self._lengths.items():
+            del lengths[list_starts[place][-1] :]
+        for path, found in self._found.items():
+            del found[starts[path][-1] :]
+            for places in self.known[path].values():
+                while places and places[-1] >= len(found):
+                    places.pop()
 
     def _repeat(self, sources: Rows) -> None:
         """Turn what was gathered from distinct cells into that of rows, each of which has the cell at its source."""
@@ -114,22 +195,26 @@ class Spread:
         self.skeleton_of = self.skeleton_of[sources]
         bad = np.flatnonzero(np.isin(sources, list(self.bad)))
         self.bad = {row: self.bad[source] for row, source in zip(bad.tolist(), sources[bad].tolist(), strict=True)}
+        for place, lengths in self.lengths.items():
+            firsts = np.array(self._list_starts[place], np.intp)
+            self.lengths[place] = lengths[stretches(firsts[sources], np.diff(firsts, append=len(lengths))[sources])[1]]
         for path, cells in self.leaves.items():
-            firsts, counts = self.starts[path][sources], np.diff(self.starts[path], append=len(cells.text))[sources]
-            self.starts[path] = np.cumsum(counts) - counts
-            taken = np.repeat(firsts - self.starts[path], counts) + np.arange(counts.sum())
+            offsets, taken = stretches(
+                self.starts[path][sources], np.diff(self.starts[path], append=len(cells))[sources]
+            )
+            self.starts[path] = offsets[:-1]
             self.leaves[path] = cells.only(taken)
             order = np.argsort(taken, kind="stable")
             copies = np.split(order, np.searchsorted(taken[order], np.arange(1, len(cells.text))))
             for places in self.known[path].values():
-                places[:] = np.concatenate([copies[place] for place in places]).tolist()
+                places[:] = [copy for place in places for copy in copies[place].tolist()]
 
-    def _walk(self, content: object, domain: Domain, path: Path) -> Skeleton:
+    def _walk(self, content: object, domain: Domain, path: Path, depth: int = 0) -> Skeleton:
         """Gather the leaves of one cell's content, and return its skeleton. Raise BadCell."""
         if domain.may_be_left_out:
             word = content.strip() if isinstance(content, str) else None
             if content is None or word == "" or word in _nulls_of(domain):
-                return self._left_out(domain, path)
+                return self._left_out(domain, path, depth)
             if word in _NULLS and domain.content.type is Plain.TEXT:
                 raise BadCell(f"{dotted(path)}: {_TEXT_OR_NULL}".removeprefix(": "))
             if isinstance(domain.type, OptionalOf):
@@ -137,8 +222,9 @@ class Spread:
                 return flag, self._walk(content, domain.content, (*path, CONTENT))
         if domain.item is not None and isinstance(content, list):
             if len(content) > limits.LIST_ITEMS:
-                raise BadCell(f"a list may have at most {limits.LIST_ITEMS:,} items")
-            return tuple([self._walk(item, domain.item, path) for item in content])
+                raise BadCell(_TOO_LONG)
+            self._lengths[path, depth].append(len(content))
+            return tuple([self._walk(item, domain.item, path, depth + 1) for item in content])
         if domain.fields and isinstance(content, dict):
             if (keys := self._keys.get(place := (path, tuple(content)))) is None:
                 keys = self._keys[place] = _keys_of(place[1], dict(domain.fields))
@@ -151,14 +237,14 @@ class Spread:
         self._found[path].append(content)
         return ()
 
-    def _left_out(self, domain: Domain, path: Path) -> Skeleton:
+    def _left_out(self, domain: Domain, path: Path, depth: int) -> Skeleton:
         """Gather the leaves of a default, or of a value that is absent, and return its skeleton."""
         if domain.default is None:
             return self._put(plainest(domain), domain, path)
         if (name := dotted(path)) not in self.defaults:
             self.defaults[name] = as_json(domain.default, domain.type)
         self._used.add(name)
-        return self._put(domain.default, domain, path)
+        return self._put(domain.default, domain, path, depth)
 
     def _matched(self, text: str, domain: Domain, path: Path) -> Value:
         """Return the record that a pattern reads, just as it would in a claim file. Raise BadCell."""
@@ -174,15 +260,50 @@ class Spread:
         self._used.update(used)
         return value
 
-    def _put(self, value: Value, domain: Domain, path: Path) -> Skeleton:
+    def _put(self, value: Value, domain: Domain, path: Path, depth: int = 0) -> Skeleton:
         """Gather the leaves of a value that is known already, and return its skeleton."""
         if isinstance(value, tuple) and domain.item is not None:
-            return tuple([self._put(item, domain.item, path) for item in value])
+            self._lengths[path, depth].append(len(value))
+            return tuple([self._put(item, domain.item, path, depth + 1) for item in value])
         if isinstance(value, dict):
             return tuple([self._put(value[name], part, (*path, name)) for name, part in domain.fields])
         self.known[path][value].append(len(self._found[path]))
         self._found[path].append(None)
         return ()
+
+
+def _lists_of(domain: Domain, path: Path = (), depth: int = 0) -> list[ListPlace]:
+    """Return the place of each list in a domain."""
+    if domain.item is not None:
+        return [(path, depth), *_lists_of(domain.item, path, depth + 1)]
+    return [place for name, part in domain.fields for place in _lists_of(part, (*path, name))]
+
+
+def _flat_parts(cells: NestedCells, domain: Domain) -> dict[Path, tuple[Cells, Domain]] | None:
+    """Return the cells and the domain of each field, or of plain items. Return None if the cells must be walked."""
+    content, inner = domain.content, cast(Cells, cells)
+    if domain.default is not None and cells.present is not None:
+        return None
+    if isinstance(cells, ListCells):
+        if content.item is None:
+            return None
+        content, inner = content.item, cells.items
+        if not isinstance(inner, NestedCells):
+            return None if is_nested(content.content.type) else {(): (inner, content)}
+        if inner.present is not None or isinstance(content.type, OptionalOf):
+            return None
+    if not (isinstance(inner, RecordCells) and content.fields):
+        return None
+    try:
+        keys = _keys_of(tuple(inner.fields), dict(content.fields))
+    except BadCell:
+        return None
+    parts: dict[Path, tuple[Cells, Domain]] = {
+        (name,): (empty_cells(len(inner)) if key is None else inner.fields[key], part)
+        for key, (name, part) in zip(keys, content.fields, strict=True)
+    }
+    is_flat = not any(isinstance(one, NestedCells) or is_nested(of.content.type) for one, of in parts.values())
+    return parts if is_flat else None
 
 
 def _nulls_of(domain: Domain) -> tuple[str, ...]:

@@ -16,8 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from numpy.typing import NDArray
 
-from proofmint.claims.core.strict_json import Numeral
-from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, one_text
+from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, bytes_of, one_text
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.floats import (
     float_text,
@@ -27,6 +26,7 @@ from proofmint.pipeline.features.batch.sources.floats import (
     without_exponent,
 )
 from proofmint.pipeline.features.batch.sources.json_text import as_cell
+from proofmint.pipeline.features.batch.sources.nested import ListCells, RecordCells, offsets_of
 from proofmint.pipeline.features.batch.sources.table import FIRST_ROWS, PART_ROWS, Block, Cells, InnerKey, Part, RowSet
 
 _TIME_UNITS = {"s": "second", "ms": "millisecond", "us": "microsecond", "ns": "nanosecond"}
@@ -90,14 +90,14 @@ class _Batch:
         return len(self.batch)
 
     def read(self, columns: Sequence[int]) -> Block:
-        """Return these columns as text, with lists and structs as JSON."""
+        """Return these columns as text, with lists and structs as flat columns of it."""
         doubles = {at: _floats(one) for at, one in enumerate(self.batch.columns) if pa.types.is_float64(one.type)}
         noise = noise_bounds(doubles) if doubles.keys() & columns else {}
         block = Block(self.size, {}, self.size, records=True)
         for column in columns:
             if pa.types.is_nested((values := self.batch.column(column)).type):
                 nested = _Nested(self.is_earlier)
-                cells = Cells(as_texts(map(as_cell, nested.read(values, np.arange(self.size)))), faults=nested.faults)
+                cells = replace(nested.read(values, np.arange(self.size)), faults=nested.faults)
                 block.tidied[column] = nested.tidied
             else:
                 cells = _cells(values)
@@ -165,38 +165,41 @@ def _float_cells(values: pa.Array) -> Cells:
 
 @dataclass
 class _Nested:
-    """Reads a column of lists and structs as JSON values."""
+    """Reads a column of lists and structs."""
 
     is_earlier: bool
     faults: dict[int, str] = field(default_factory=dict)
     tidied: int = 0
 
-    def read(self, values: pa.Array, rows: NDArray[np.intp]) -> list[object]:
-        """Return each value. `rows` holds the row of the table that each belongs to."""
-        kind = values.type
+    def read(self, values: pa.Array, rows: NDArray[np.intp]) -> Cells:
+        """Return the values as cells. `rows` holds the row of the table that each belongs to."""
+        kind, present = values.type, as_numpy(values.is_valid()) if values.null_count else None
         if pa.types.is_map(kind):
             values = values.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
-        found: Sequence[object]
         if pa.types.is_struct(kind):
-            parts = {of.name: self.read(part, rows) for of, part in zip(kind, values.flatten(), strict=True)}
-            found = [{name: part[at] for name, part in parts.items()} for at in range(len(values))]
-        elif pa.types.is_nested(kind):
-            lengths = [length or 0 for length in pc.list_value_length(values).to_pylist()]
-            items = iter(self.read(pc.list_flatten(values), np.repeat(rows, lengths)))
-            found = [[next(items) for _ in range(length)] for length in lengths]
-        else:
-            found = values.to_pylist() if pa.types.is_boolean(kind) else self._leaves(values, rows)
-        return [one if is_valid else None for one, is_valid in zip(found, values.is_valid().to_pylist(), strict=True)]
+            fields = {of.name: self.read(part, rows) for of, part in zip(kind, values.flatten(), strict=True)}
+            return RecordCells(fields=fields, present=present)
+        if not pa.types.is_nested(kind):
+            return self._leaves(values, rows)
+        lengths = as_numpy(pc.list_value_length(values))
+        lengths = lengths if present is None else np.where(present, lengths, 0)
+        items = self.read(pc.list_flatten(values), np.repeat(rows, lengths))
+        return ListCells(items=items, offsets=offsets_of(lengths), present=present)
 
-    def _leaves(self, values: pa.Array, rows: NDArray[np.intp]) -> list[str]:
+    def _leaves(self, values: pa.Array, rows: NDArray[np.intp]) -> Cells:
         """Return plain values as text, and record their faults under their `rows`."""
         cells = _cells(values)
         self.faults |= {int(rows[at]): reason for at, reason in cells.faults.items()}
-        texts: list[str] = cells.text.to_pylist()
-        for at, text in enumerate(texts) if pa.types.is_float64(values.type) else ():
-            if len(text) > 15:
-                short = None if self.is_earlier else short_decimal(Decimal(text), 0, None)
-                texts[at] = float_text(text) if short is None else format(short, "f")
-                self.tidied += Decimal(texts[at]) != Decimal(text)
-                self.faults |= {int(rows[at]): reason} if (reason := why_inexact(text, np.float64)) else {}
-        return [Numeral(text) if cells.typed and text[-1:].isdigit() else text for text in texts]
+        text = cells.text
+        if pa.types.is_float64(values.type) and (is_long := np.diff(bytes_of(text)[0]) > 15).any():
+            long = zip(text.filter(as_arrow(is_long)).to_pylist(), rows[is_long].tolist(), strict=True)
+            text = pc.replace_with_mask(text, as_arrow(is_long), as_texts(self._tidy(*one) for one in long))
+        return Cells(text, cells.typed or pa.types.is_boolean(values.type))
+
+    def _tidy(self, text: str, row: int) -> str:
+        """Return a long double without its binary noise."""
+        short = None if self.is_earlier else short_decimal(Decimal(text), 0, None)
+        tidy = float_text(text) if short is None else format(short, "f")
+        self.tidied += Decimal(tidy) != Decimal(text)
+        self.faults |= {row: reason} if (reason := why_inexact(text, np.float64)) else {}
+        return tidy

@@ -76,22 +76,34 @@ class Cells:
     conditional_labels: Mapping[int, str] = field(default_factory=dict)  # Conditional formats may add these.
     noise: NDArray[np.float64] | None = None  # For doubles, this is the most noise that each may hold.
 
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @property
+    def stand_in(self) -> pa.Array:
+        """Return texts that cost nothing to make, and are blank or a header just where the cells are."""
+        return self.text
+
     def is_typed(self, row: int) -> bool:
         """Return whether the file holds this cell as a number, and not as text."""
         return self.typed if isinstance(self.typed, bool) else bool(self.typed[row])
 
     def only(self, rows: Rows) -> "Cells":
         """Return the cells of these rows, numbered again from 0."""
-        has_notes = self.faults or self.labels or self.conditional_labels
-        places = {row: at for at, row in enumerate(rows.tolist())} if has_notes else {}
         return Cells(
             self.text.take(as_arrow(rows)),
             self.typed if isinstance(self.typed, bool) else self.typed[rows],
-            {places[row]: fault for row, fault in self.faults.items() if row in places},
-            {places[row]: label for row, label in self.labels.items() if row in places},
-            {places[row]: label for row, label in self.conditional_labels.items() if row in places},
+            notes_of(self.faults, rows),
+            notes_of(self.labels, rows),
+            notes_of(self.conditional_labels, rows),
             None if self.noise is None else self.noise[rows],
         )
+
+
+def notes_of(notes: Mapping[int, str], rows: Rows) -> dict[int, str]:
+    """Return the notes on these rows, which are numbered again from 0. A row may be among them several times."""
+    found = np.flatnonzero(np.isin(rows, list(notes))).tolist() if notes else []
+    return {at: notes[int(rows[at])] for at in found}
 
 
 @dataclass(frozen=True)
@@ -130,7 +142,7 @@ class Block:
         """Return the rows that are blank in all the columns that were read, apart from broken ones."""
         rows = None
         for cells in self.cells.values():
-            ends, content = bytes_of(cells.text)
+            ends, content = bytes_of(cells.stand_in)
             if rows is None:  # A cheap look at first bytes rules out most rows.
                 is_suspect = ends[1:] == ends[:-1]
                 if len(content) and content.min() <= ord(" "):
@@ -138,7 +150,7 @@ class Block:
                 rows = np.flatnonzero(is_suspect)
             if not len(rows):
                 break
-            rows = rows[as_numpy(pc.match_substring_regex(cells.only(rows).text, r"^\s*$"))]
+            rows = rows[as_numpy(pc.match_substring_regex(cells.only(rows).stand_in, r"^\s*$"))]
         rows = np.arange(self.count) if rows is None else rows
         return rows[~np.isin(rows, list(self.broken))] if self.broken else rows
 
@@ -217,7 +229,7 @@ def _repeats(block: Block, header: Sequence[str]) -> Rows:
     named = [column for column in block.cells if header and header[column].strip()]
     if not named:
         return np.zeros(0, np.intp)
-    suspects = np.flatnonzero(as_numpy(pc.equal(block.cells[named[-1]].text, one_text(header[named[-1]]))))
+    suspects = np.flatnonzero(as_numpy(pc.equal(block.cells[named[-1]].stand_in, one_text(header[named[-1]]))))
     for column, cells in block.cells.items() if len(suspects) else ():
         key = header_key(header[column])
         suspects = suspects[np.array([header_key(text) == key for text in cells.only(suspects).text.to_pylist()], bool)]
