@@ -13,7 +13,10 @@ from proofmint.claims.core.decoding import decode_text
 from proofmint.claims.core.strict_json import JsonReader
 from proofmint.pipeline.support.output_files import OutputKind
 
-RESULT_PREFIX = "verified_"  # It starts the name of each column that holds a result.
+# Results add these columns to a table's, and then those of values, whose names start with a role.
+STATUS_COLUMNS, ITEM_COLUMN = ("row_status", "row_reason"), "row_item"
+_VALUE_COLUMN = re.compile(r"(verified|claimed|difference|old|new|change)_([\w.]+)")
+_BESIDE = {"claimed": "verified", "difference": "verified", "old": "new", "new": "old", "change": "new"}
 _HEAD_BYTES = 2**22  # A header row, or the top of a page, ends within these.
 
 
@@ -66,16 +69,26 @@ def _is_results(file: BinaryIO) -> bool:
     with suppress(pyarrow.ArrowException, UnicodeError):
         if start == b"PAR1":
             return _is_parquet_results(file)
-        return any(_is_delimited_results(file, delimiter) for delimiter in ",\t")
+        return any(_is_delimited_results(file, delimiter) for delimiter in ",;\t")
     return False
+
+
+def added_columns(headers: Sequence[str]) -> set[str]:
+    """Return the headers that an earlier run has added to a table, if it is a table of results."""
+    first = next((at for at, name in enumerate(headers) if name.startswith(STATUS_COLUMNS[0])), len(headers))
+    ours = {name for name in headers[first:] if name.startswith("row_") or _VALUE_COLUMN.fullmatch(name)}
+    return ours | {name for name in headers if name.lower().startswith(("verified_", STATUS_COLUMNS[1]))}
 
 
 def _status_column(names: Sequence[str]) -> int | None:
     """Return the place of `row_status` if the names end in the columns that `--out` adds, and else None."""
-    names = list(names)
-    while names and names[-1].startswith(RESULT_PREFIX) and names[-1].isidentifier():
-        names.pop()
-    return len(names) - 2 if names[-2:] == ["row_status", "row_reason"] else None
+    rest = list(names)
+    while rest and (found := _VALUE_COLUMN.fullmatch(rest[-1])):
+        if f"{_BESIDE.get(found[1], found[1])}_{found[2]}" not in names:
+            return None
+        rest.pop()
+    rest = rest[:-1] if rest[-1:] == [ITEM_COLUMN] else rest
+    return len(rest) - 2 if rest[-2:] == [*STATUS_COLUMNS] else None
 
 
 def _has_our_statuses(batches: Iterable[Any]) -> bool:
@@ -108,8 +121,9 @@ def _is_delimited_results(file: BinaryIO, delimiter: str) -> bool:
 
     file.seek(0)
     head, names = file.read(_HEAD_BYTES), list[str]()
+    text = head.decode("utf-8-sig", errors="replace")
     with suppress(csv.Error):
-        names = next(csv.reader(io.StringIO(head.decode(errors="replace"), newline=""), delimiter=delimiter), [])
+        names = next(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), [])
     if _status_column(names) is None or f"{delimiter}{names[-1]}\n".encode() not in head:
         return False
     file.seek(0)

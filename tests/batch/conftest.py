@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -56,12 +57,19 @@ def run(write, z3_checkers):
 
 @pytest.fixture
 def results(run, tmp_path):
-    """The report, and the rows of the results file."""
+    """The report, and the rows of the results file, whose right numbers are given a decimal point."""
 
     def results(*args, **options):
         report = run(*args, out=tmp_path / "results.csv", **options)
         assert report.rows.results, report
-        with (tmp_path / "results.csv").open(newline="", encoding="utf-8") as file:
-            return report, list(csv.DictReader(file))
+        with (tmp_path / "results.csv").open(newline="", encoding="utf-8-sig") as file:
+            delimiter = ";" if ";row_status;" in file.readline() else ","
+            file.seek(0)
+            rows = list(csv.DictReader(file, delimiter=delimiter))
+        for row in rows:
+            for name, cell in row.items():
+                if name.startswith("verified_") and re.fullmatch(r" ?-?[0-9]+[,/][0-9]+", cell):
+                    row[name] = cell.strip().replace(",", ".")
+        return report, rows
 
     return results

@@ -128,8 +128,8 @@ def test_fields_that_are_left_out_of_a_list(results, copies):
         {"lines": [{"price": "2", "discont": "1"}], "total": "2", "kept": [{"price": 2, "count": 1}]},
     ]
     report, written = results(LINES, json.dumps(rows * copies))
-    assert [row["row_status"] for row in written] == ["verified", "refuted", "invalid"] * copies
-    assert json.loads(written[0]["verified_kept"])[1]["discount"] is None
+    assert [row["row_status"] for row in written] == [*["verified"] * 2, *["refuted"] * 2, "invalid"] * copies
+    assert [row["verified_kept.discount"] for row in written[:2]] == ["1.00", ""]
     assert report.defaults == {"lines.count": "1"}
 
 

@@ -8,7 +8,7 @@ import openpyxl
 import pyarrow.parquet
 import pytest
 
-from proofmint.pipeline.features.batch import writers
+from proofmint.pipeline.features.batch.results import writers
 from proofmint.pipeline.features.batch.sources import text
 from proofmint.pipeline.frontends.api.replay import replay_file
 from proofmint.pipeline.frontends.api.tables import batch

@@ -207,9 +207,9 @@ def test_rows_with_no_numbers_in_them(results, lean_checkers):
     """
     report, rows = results(rule, '{"xs": []}\n' * 7, values={"k": "2"}, checkers=lean_checkers)
     assert [(path.name, path.checked_by) for path in report.rows.paths] == [("fast", ("z3", "lean"))]
-    assert {row["verified_ys"] for row in rows} == {"[]"}
+    assert {row["verified_ys"] for row in rows} == {""}
     assert results(rule, "id\n" + "a\n" * 7, values={"k": "2", "xs": '[{"x": 2, "day": "2025-01-01"}]'})[1][6] == {
-        "id": "a", "row_status": "verified", "row_reason": "", "verified_ys": '["4"]'
+        "id": "a", "row_status": "verified", "row_reason": "", "row_item": "1", "verified_ys": "4"
     }  # fmt: skip
 
 
@@ -234,7 +234,7 @@ def test_lists_and_text_as_results(results):
     rows += [["1.00", '"[1, 1, 1]"', "ACME", "Zoë"], ["-0.05", '"[1, 0, 3]"', "Bo", "Bo"]] * 4
     report, found = results(rule, rows)
     assert [path.name for path in report.rows.paths] == ["fast"]
-    assert [[row[f"verified_{name}"] for name in ("shares", "other", "is_own")] for row in found[:2]] == [
-        ['["0.34", "0.33", "0.33"]', "Zoë", "false"],
-        ['["-0.01", "0.00", "-0.04"]', "Bo", "true"],
+    assert [[row[f"verified_{name}"] for name in ("shares", "other", "is_own")] for row in found[:6]] == [
+        *(["0.34", "Zoë", "false"], ["0.33", "", ""], ["0.33", "", ""]),
+        *(["-0.01", "Bo", "true"], ["0.00", "", ""], ["-0.04", "", ""]),
     ]

@@ -156,7 +156,7 @@ def test_results_that_a_user_has_added_to_are_kept():
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("x,y,", "owner,x,y,"), ("1,2,", "1,2 (ask Bo),"), ("verified,,", "verified,seen,"), ("2\n", "2\nmy note\n")],
+    [("x,y,", "owner,x,y,"), ("1,2,", "1,2 (ask Bo),"), ("verified,,", "verified,seen,"), ("0\n", "0\nmy note\n")],
 )
 def test_results_with_any_edit_are_kept_also_by_a_run_that_fails(old, new):
     assert verify("batch claim.yaml rows.csv --out out.csv") == 0
@@ -172,7 +172,7 @@ def test_unchanged_results_under_a_name_with_no_record_are_replaced(form):
     assert verify(f"batch claim.yaml rows.csv --out moved.{form}") == 0
 
 
-@pytest.mark.parametrize(("old", "new"), [("\n", "\r\n"), ("verified,,", "verified,seen,"), (",2\n", ",2,note\n")])
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r\n"), ("verified,,", "verified,seen,"), (",0\n", ",0,note\n")])
 def test_edited_results_under_a_name_with_no_record_are_kept(old, new):
     assert verify("batch claim.yaml rows.csv --out out.csv") == 0
     Path("copy.csv").write_bytes(Path("out.csv").read_text().replace(old, new).encode())

@@ -215,14 +215,17 @@ class Trial:
             table.write_text("".join(json.dumps(row) + "\n" for _, row in rows))
             report = TableJob(rule, str(table), Reading(), out=out, threads=1).verify(checkers, lambda *_: None)
             assert report.rows.results, self.about(name, report)
-            with out.open(newline="", encoding="utf-8") as file:
-                results = list(csv.DictReader(file))
-        for (sample, row), result in zip(rows, results, strict=True):
+            with out.open(newline="", encoding="utf-8-sig") as file:
+                results = []
+                for line in csv.DictReader(file):
+                    results += [[]] if line.get("row_item", "") in ("", "1") else []
+                    results[-1].append(line)
+        for (sample, row), (result, *further) in zip(rows, results, strict=True):
             right = _as_text(sample.outcomes[name]) if sample.outcomes else None
             status = "invalid" if right is None else "verified" if right == row[name] else "refuted"
             assert result["row_status"] == status, self.about(sample, result)
             if sample.outcomes:
-                shown = _read_cell(result[f"verified_{name}"], sample.outcomes[name])
+                shown = _read_cells([line[f"verified_{name}"] for line in (result, *further)], sample.outcomes[name])
                 assert _as_text(shown) == right, self.about(sample, result)
         return Counter(cases=len(rows)) + Counter({f"{path.name}_path": path.rows for path in report.rows.paths})
 
@@ -249,12 +252,11 @@ def _as_text(outcome):
     return written(outcome) if isinstance(outcome, Fraction) else str(outcome)
 
 
-def _read_cell(cell, like):
-    if not cell:
-        return FAILS
+def _read_cells(cells, like):
     if isinstance(like, list):
-        return [Fraction(each) for each in json.loads(cell)]
-    return Fraction(cell) if isinstance(like, Fraction) else cell
+        return [Fraction(cell) for cell in cells if cell]
+    (cell,) = cells
+    return FAILS if not cell else Fraction(cell) if isinstance(like, Fraction) else cell
 
 
 def _pinned(term, value, kind):

@@ -27,7 +27,6 @@ from proofmint.claims.lower.rows import EvaluatedRow
 from proofmint.claims.lower.shapes import value_of
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.features.batch import single
-from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
@@ -36,7 +35,9 @@ from proofmint.pipeline.features.batch.leaves import groups_of
 from proofmint.pipeline.features.batch.near_texts import mark_near_misses
 from proofmint.pipeline.features.batch.planned import PlannedGroup, Planner
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading
-from proofmint.pipeline.features.batch.results import Format, ResultRows, short_decimals
+from proofmint.pipeline.features.batch.results.form import ResultsForm
+from proofmint.pipeline.features.batch.results.rows import ResultRows
+from proofmint.pipeline.features.batch.results.values import short_decimals
 from proofmint.pipeline.features.batch.sources.table import Block, Part, filled_rows
 from proofmint.pipeline.features.batch.spelling import WrongGuess
 from proofmint.pipeline.features.batch.stored_numbers import prepare_numbers
@@ -48,7 +49,6 @@ from proofmint.pipeline.features.batch.tally import (
     ends,
     mismatch,
     why_wrong,
-    written,
 )
 from proofmint.pipeline.features.batch.totals_outline import RowPattern, outline_of
 from proofmint.pipeline.kernel.rows import JudgedRows, check_columns, count_rows, on_rows
@@ -70,7 +70,7 @@ class TableSetup:
     layout: Layout
     reading: Reading
     spellings: Spellings
-    results: Format | None
+    results: ResultsForm | None
     pattern: RowPattern | None  # It is None if no totals rows are looked for.
 
 
@@ -192,7 +192,7 @@ class _BlockCheck:
         mark_near_misses(self.checks.compared_texts, self.columns, self.checks.row_rule.constants, self.texts)
         self.codes = np.full(block.count, _PROBLEMS.index(Status.UNKNOWN), np.int8)
         self.findings: dict[int, list[RowFinding]] = {}
-        self.results = ResultRows(block, self.checks.results) if checker.setup.results else None
+        self.results = ResultRows(block, form, self.texts.value) if (form := checker.setup.results) else None
         for row, reason in block.broken.items():
             self._mark(row, Status.INVALID, [RowFinding(reason)])
         self._check_singly(sorted(self._check_by_plans()))
@@ -203,9 +203,10 @@ class _BlockCheck:
                 self.tally.first += [(block.offset(row), status, self.findings[row]) for row in rows[:SHOWN].tolist()]
         verified = count_rows(self.checks.row_rule, None, verdict)
         require(verified + self.tally.problems.total() == block.count, "a row was lost, or was counted twice")
-        if self.results and checker.setup.results:
+        if self.results and form:
             statuses = (*_PROBLEMS, verdict.status) if verdict else _PROBLEMS
-            self.tally.results = self.results.encoded(checker.setup.results, statuses, self.codes, self.findings)
+            self.tally.results = form.encoded(self.results.lines(statuses, self.codes, self.findings).columns)
+            self.tally.warnings |= self.results.warnings
 
     def _mark(self, row: int, problem: Status, findings: list[RowFinding]) -> None:
         """Give the row a status other than verified, with its reasons."""
@@ -266,11 +267,8 @@ class _BlockCheck:
                 claimed = computed.claimed(name)
                 said, right = claimed[0].total() if claimed else Fraction(0), amounts[0].total()
                 self.tally.count_in(name, None if said is None or right is None else (said, right))
-            if self.results:
-                texts = short_decimals(named, amounts)
-                if texts is None:
-                    texts = as_texts(written(self._right(computed, name, at), named) for at in range(len(rows)))
-                self.results.put(name, rows, texts)
+        if self.results:
+            self.results.put_computed(rows, computed)
 
     def _explain_at_once(self, planned: PlannedGroup, wrong: Rows, results: ResultRows) -> Rows:
         """Write the reasons of the rows that are wrong only in their amounts, and return the others."""
@@ -282,8 +280,10 @@ class _BlockCheck:
         for name, agrees in computed.agrees.items():
             if len(places := np.flatnonzero(~agrees[plain])):
                 named, claimed = self.checks.results[name], computed.claimed(name)
+                if not isinstance(named.type, Quantity):
+                    return wrong
                 sides = [
-                    short_decimals(named, [one.only(plain[places]) for one in amounts])
+                    short_decimals(named.type, amounts[0].only(plain[places]))
                     for amounts in (claimed, computed.right[name][1])
                 ]
                 if sides[0] is None or sides[1] is None:
@@ -329,18 +329,14 @@ class _BlockCheck:
 
     def _check_singly(self, rows: list[int]) -> None:
         """Check these rows by the exact evaluator and the provers, a few at a time."""
-        right: dict[int, Mapping[str, Value]] = {}
         for first in range(0, len(rows), single.ROWS_AT_ONCE):
             if self.checker.is_closed:
                 raise CheckerUnavailable("the run was stopped")
             confirmed = self._check_few(rows[first : first + single.ROWS_AT_ONCE])
             for row, one in confirmed.items():
                 self._count_in(one)
-                right |= {row: one.right} if self.results else {}
-        if self.results and right:
-            for name, named in self.checks.results.items():
-                texts = as_texts(written(values[name], named) for values in right.values())
-                self.results.put(name, np.array(list(right)), texts)
+                if self.results:
+                    self.results.put_evaluated(row, one)
 
     def _check_few(self, rows: list[int]) -> dict[int, EvaluatedRow]:
         """Settle the rows, and return those whose results a prover has confirmed."""

@@ -16,10 +16,10 @@ from proofmint.pipeline.engine.verification import invalid_report
 from proofmint.pipeline.features.batch.checking import TableSetup
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
+from proofmint.pipeline.features.batch.results.writers import format_of, refusal
 from proofmint.pipeline.features.batch.run import ShowRowsDone, TableRun
 from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.features.batch.workers import Workers
-from proofmint.pipeline.features.batch.writers import format_of, refusal
 from proofmint.pipeline.records.output_kinds import CERTIFICATE, RESULTS
 from proofmint.pipeline.records.results_record import remember_results
 from proofmint.pipeline.support.files import DiskFiles

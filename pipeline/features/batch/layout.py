@@ -17,7 +17,7 @@ from proofmint.claims.core.types import Domain, Quantity
 from proofmint.pipeline.features.batch.near_names import header_key, may_mean, misspells, near_name, numbered_copy
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.table import InnerKey, SourceTable
-from proofmint.pipeline.records.output_kinds import RESULT_PREFIX
+from proofmint.pipeline.records.output_kinds import added_columns
 
 
 @dataclass(frozen=True)
@@ -133,9 +133,9 @@ def lay_out(
     left_out = (*lacking, *fields_left_out)
     if not isinstance(reading, EarlierReading):
         # The key of a group is in use, and the results of an earlier run are no claims.
-        used = {"row_status", "row_reason", header_key(reading.group_by or "")}
+        used = {*map(header_key, added_columns(headers)), header_key(reading.group_by or "")}
         keys = {header: header_key(header) for header in unused if not header.endswith("*") or not gathered}
-        suspects = [header for header, key in keys.items() if key not in used and not key.startswith(RESULT_PREFIX)]
+        suspects = [header for header, key in keys.items() if key not in used]
         _refuse_near_names(file, suspects, inner, claimed)
         # In JSON each row has its own keys, so one row may misspell what the others have.
         has_keys = table.how["format"] in ("json", "jsonl")

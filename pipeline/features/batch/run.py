@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.check.loader import Files, load
 from proofmint.claims.core.errors import CheckerUnavailable
 from proofmint.pipeline.engine.attempt import Attempt
@@ -17,7 +18,7 @@ from proofmint.pipeline.engine.judging import read_foreign_text
 from proofmint.pipeline.engine.outcome import Outcome
 from proofmint.pipeline.engine.run import Run
 from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals, TableSetup
-from proofmint.pipeline.features.batch.evidence import guess_spellings, settle_spellings
+from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
 from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
 from proofmint.pipeline.features.batch.grouping import Grouped, field_names
 from proofmint.pipeline.features.batch.layout import Layout, domains_of, lay_out, nothing_compared
@@ -25,6 +26,9 @@ from proofmint.pipeline.features.batch.legacy_text import check_against_garbled_
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
+from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
+from proofmint.pipeline.features.batch.results.item_lines import value_columns, without_item_lines
+from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
 from proofmint.pipeline.features.batch.sources.inner_keys import with_inner_columns
 from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.features.batch.sources.table import Part, SourceTable, add_rows
@@ -39,7 +43,6 @@ from proofmint.pipeline.features.batch.tally import Tally
 from proofmint.pipeline.features.batch.totals_outline import RowPattern
 from proofmint.pipeline.features.batch.totals_rows import TotalsFinder
 from proofmint.pipeline.features.batch.workers import Workers, on_threads, usual_threads
-from proofmint.pipeline.features.batch.writers import ResultsFile, format_of
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.output_files import OutputFile
 
@@ -78,7 +81,7 @@ class TableRun:
         if not (layout.compares or self.out or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if isinstance(table, Grouped) else RowPattern.of(table, columns, reading)
-        setup = TableSetup(layout, reading, spellings, format_of(self.out.path) if self.out else None, pattern)
+        setup = TableSetup(layout, reading, spellings, self._form(file, table, layout, spellings), pattern)
         try:
             first = cleanup.enter_context(ExitStack())
             checker, results = self._start(run, setup, first)
@@ -86,7 +89,8 @@ class TableRun:
             run.judge_claims([claim for claim in file.claims if claim.name not in checker.checks.row_rule.claims])
             if (tally := self._tally(table, checker, results, first)) is None:
                 first.close()
-                setup = replace(setup, spellings=settle_spellings(table, columns, reading))
+                spellings = settle_spellings(table, columns, reading)
+                setup = replace(setup, spellings=spellings, results=self._form(file, table, layout, spellings))
                 checker, results = self._start(run, setup, cleanup)
                 tally = self._tally(table, checker, results, cleanup)
                 assert tally is not None
@@ -124,6 +128,7 @@ class TableRun:
         if not isinstance(reading, EarlierReading) and (others := other_readings(tuple(names))):
             for header in table.headers:
                 check_against_garbled_rule(header_key(header), others)
+        table = without_item_lines(table, file, reading)
         table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore, reading.group_by or ""])
         records = WithRecordColumns(table, file, reading)
         if (reading := records.reading).group_by is None:
@@ -132,12 +137,29 @@ class TableRun:
         reading, left_out = replace(reading, columns=grouped.columns), [*records.left_out, *grouped.left_out]
         return grouped, reading, lay_out(file, grouped, reading, records.gathered, left_out)
 
+    def _form(self, file: ClaimFile, table: SourceTable, layout: Layout, spellings: Spellings) -> ResultsForm | None:
+        """Return the form of the results, if they are asked for."""
+        if self.out is None:
+            return None
+        form, lines = format_of(self.out.path), getattr(table, "line_headers", None)
+        places = [*layout.claimed.values(), *layout.inputs.values()]
+        marks = [one.decimal for at in places for one in spellings[at].values() if one.decimal]
+        delimiter, has_decimal_comma = dialect(form, table.how.get("delimiter"), marks)
+        results = {name: file.rule.definitions[name] for name in layout.claimed} | {one.name: one for one in file.mint}
+        return ResultsForm(
+            format=form,
+            delimiter=delimiter,
+            has_decimal_comma=has_decimal_comma,
+            table_headers=lines or layout.headers,
+            columns=columns_of(results, layout.claimed, shows_claimed_items=lines is None),
+            once=value_columns(lines or layout.headers, file, self.reading),
+        )
+
     def _start(self, run: Run, setup: TableSetup, cleanup: ExitStack) -> tuple[PartChecker, ResultsFile | None]:
         """Return the checker of parts, and the results file if one is asked for. `cleanup` closes both."""
         checker = PartChecker(run.file, setup, run.checkers, self.threads or usual_threads())
         cleanup.callback(checker.close)
-        named = [*checker.checks.results.values()]
-        return checker, ResultsFile(self.out, setup.layout.headers, named, cleanup) if self.out else None
+        return checker, ResultsFile(self.out, setup.results, cleanup) if self.out and setup.results else None
 
     def _tally(
         self, table: SourceTable, checker: PartChecker, results: ResultsFile | None, cleanup: ExitStack

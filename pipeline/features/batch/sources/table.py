@@ -115,6 +115,14 @@ class TotalsMark:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """The lines of a file that a block's rows were gathered from, for the results."""
+
+    cells: dict[int, Cells]  # These are all the file's columns. A row's lines are together, and in their order.
+    starts: Rows  # Each row's lines begin here, and the last row's end at one more.
+
+
+@dataclass(frozen=True)
 class Block:
     """The rows of one part of a table, by column."""
 
@@ -128,6 +136,7 @@ class Block:
     passed_over: Mapping[str, RowSet] = field(default_factory=dict)  # This is the rest of the span, by reason.
     totals_marks: Mapping[int, TotalsMark] = field(default_factory=dict)  # The key is a place in the span.
     is_encoding_guessed: bool = False
+    lines: Lines | None = None  # Only a block of groups has these, and no row is taken out of it.
 
     def offset(self, row: int) -> int:
         """Return the place of a row within the span."""

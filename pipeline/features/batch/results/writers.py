@@ -1,24 +1,24 @@
-"""Writes the results file.
+"""Writes the results to a file.
 
-Invariant: the file appears complete or not at all, and no column of the table can pass for one of ours.
+Invariant: the file appears complete or not at all.
 """
 
+import codecs
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, BinaryIO, get_args
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from proofmint.claims.core.errors import Code, InvalidInput, invalid_input
-from proofmint.claims.core.rule import Named
 from proofmint.claims.core.types import Quantity
 from proofmint.pipeline.features.batch.arrays import as_texts
-from proofmint.pipeline.features.batch.results import DELIMITERS, Format, as_lines
-from proofmint.pipeline.records.output_kinds import RESULT_PREFIX
+from proofmint.pipeline.features.batch.results.form import Format, ResultsForm
+from proofmint.pipeline.records.output_kinds import ITEM_COLUMN
 from proofmint.pipeline.support.output_files import OutputFile, writing_errors
 
 SHEET_ROWS = 1_048_576
@@ -28,7 +28,7 @@ _SHORT_DECIMAL = re.compile(r"-?(?=[0-9.]{1,15}$)(?:0|[1-9][0-9]*)(?:\.([0-9]+))
 
 def format_of(path: Path) -> Format:
     """Return the format that the file's name asks for. Raise InvalidInput."""
-    forms: tuple[Format, ...] = get_args(Format)
+    forms: tuple[Format, ...] = ("csv", "tsv", "xlsx", "parquet")
     for form in forms:
         if path.suffix.lower() == f".{form}":
             return form
@@ -43,32 +43,29 @@ def refusal(path: Path, code: Code, message: str) -> InvalidInput:
 class ResultsFile:
     """The results of a run, written part by part."""
 
-    def __init__(self, out: OutputFile, headers: Sequence[str], results: Sequence[Named], cleanup: ExitStack) -> None:
+    def __init__(self, out: OutputFile, form: ResultsForm, cleanup: ExitStack) -> None:
         """Start the file.
 
         Nothing is at `out` until `finish`, and `cleanup` removes what is left over. Raises InvalidInput.
         """
-        self._path, self._format = out.path, format_of(out.path)
-        ours = ["row_status", "row_reason", *(RESULT_PREFIX + named.name for named in results)]
-        self._names = [*_apart(headers, ours), *ours]
+        self._path = out.path
         self._writer: Any = None
         with self._writing():
             self._partial = cleanup.enter_context(out.partial())
             self._file = self._partial.file
             cleanup.callback(self._discard)
-            if self._format in DELIMITERS:
-                self._file.write(as_lines([as_texts([name]) for name in self._names], DELIMITERS[self._format]))
-            elif self._format == "parquet":
+            if isinstance(header := form.encoded([as_texts([name]) for name in form.headers]), bytes):
+                # Without the mark, Excel reads the file in the code page of its locale.
+                self._file.write(codecs.BOM_UTF8 * (form.format == "csv") + header)
+            elif form.format == "parquet":
                 import pyarrow.parquet
 
-                self._writer = pyarrow.parquet.ParquetWriter(
-                    self._file, pa.schema([(name, pa.string()) for name in self._names])
-                )
+                self._writer = pyarrow.parquet.ParquetWriter(self._file, header.schema)
             else:
-                first = len(self._names) - len(results)
-                amounts = {first + at for at, named in enumerate(results) if isinstance(named.type, Quantity)}
+                ours = {one.header for one in form.columns if isinstance(one.kind, Quantity)} | {ITEM_COLUMN}
+                amounts = {at for at, name in enumerate(form.headers) if name in ours}
                 scratch = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-                self._writer = _Sheets(self._file, self._names, amounts, scratch)
+                self._writer = _Sheets(self._file, form.headers, amounts, scratch)
 
     def write(self, rows: bytes | pa.Table) -> None:
         """Add one part's rows. Raise InvalidInput."""
@@ -76,7 +73,7 @@ class ResultsFile:
             if isinstance(rows, bytes):
                 self._file.write(rows)
             else:
-                self._writer.write_table(rows.rename_columns(self._names))
+                self._writer.write_table(rows)
 
     def finish(self) -> None:
         """Put the complete file in its place. Raise InvalidInput."""
@@ -100,18 +97,6 @@ class ResultsFile:
                 yield
         except _TooLarge as limit:
             raise refusal(self._path, "limit", f"{limit}; write the results as .csv or .parquet") from None
-
-
-def _apart(headers: Sequence[str], ours: Sequence[str]) -> list[str]:
-    """Return the headers, renamed where they repeat or could pass for one of ours, as an earlier run's would."""
-    taken, names = set(ours), []
-    for at, header in enumerate(headers, 1):
-        name = header if header.strip() else f"column_{at}"
-        while name.strip() in taken:
-            name = f"{name.strip()}_{at}"
-        taken.add(name.strip())
-        names.append(name)
-    return names
 
 
 class _TooLarge(Exception):

@@ -1,0 +1,77 @@
+"""Passes over the lines that results add for the items of a list, so that results read like their table.
+
+This module is trusted. Invariant: a line is passed over only if it has no claimed value and no amount of the rule.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from proofmint.claims.check.claim_file import ClaimFile
+from proofmint.claims.core.types import Quantity
+from proofmint.claims.lower.shapes import is_nested
+from proofmint.pipeline.features.batch.arrays import as_numpy
+from proofmint.pipeline.features.batch.field_columns import record_fields
+from proofmint.pipeline.features.batch.grouping import field_names
+from proofmint.pipeline.features.batch.layout import domains_of
+from proofmint.pipeline.features.batch.near_names import header_key
+from proofmint.pipeline.features.batch.reading import Reading
+from proofmint.pipeline.features.batch.sources.table import Block, Part, RowSet, SourceTable, add_rows
+from proofmint.pipeline.records.output_kinds import ITEM_COLUMN, STATUS_COLUMNS
+
+_REASON = "holds only a further item of the results above"
+
+
+def value_columns(headers: Sequence[str], file: ClaimFile, reading: Reading) -> frozenset[int]:
+    """Return the columns that may hold a claimed value, an amount, a list or a record. The others may name a row."""
+    kinds = {name: domain.content.type for name, domain in domains_of(file).items()}
+    names = [name for name, kind in kinds.items() if isinstance(kind, Quantity) or is_nested(kind)]
+    names += [*file.rule.definitions, *(field_names(file) if reading.group_by else ())]
+    names += [name for pair in record_fields(file).items() for name in pair if name]
+    keys = {header_key(reading.columns.get(name, name)) for name in names}
+    return frozenset(at for at, header in enumerate(headers) if header_key(header.rstrip(".*")) in keys)
+
+
+def without_item_lines(table: SourceTable, file: ClaimFile, reading: Reading) -> SourceTable:
+    """Return the table without such lines, if it has the columns of results with items."""
+    ours = [*STATUS_COLUMNS, ITEM_COLUMN]
+    last = table.headers.index(ITEM_COLUMN) if ITEM_COLUMN in table.headers else 0
+    if table.headers[: last + 1][-len(ours) :] != ours or not (values := value_columns(table.headers, file, reading)):
+        return table
+    return _WithoutItemLines(table, last, values)
+
+
+class _WithoutItemLines:
+    def __init__(self, table: SourceTable, item: int, values: frozenset[int]) -> None:
+        self._table, self._item, self._values = table, item, values
+        self.headers, self.inner_keys = table.headers, table.inner_keys
+        self.first_row, self.size, self.how = table.first_row, table.size, table.how
+        self.passed_rows, self.passed_sheets = table.passed_rows, table.passed_sheets
+
+    def parts(self, *, small_first: bool = False) -> Iterator[Part]:
+        """Yield the rows, in parts. Raises Unreadable."""
+        return (_PartOfResults(part, self._item, self._values) for part in self._table.parts(small_first=small_first))
+
+
+@dataclass(frozen=True)
+class _PartOfResults:
+    part: Part
+    item: int
+    values: frozenset[int]
+
+    @property
+    def size(self) -> int:
+        """Return this part's share of the table's size."""
+        return self.part.size
+
+    def read(self, columns: Sequence[int]) -> Block:
+        """Return a block with at least these columns. Raises Unreadable."""
+        block = self.part.read(sorted({*columns, *self.values, self.item}))
+        empty = replace(block, cells={at: block.cells[at] for at in self.values}).blank_rows()
+        is_further = as_numpy(pc.match_substring_regex(block.cells[self.item].text, "^(?:[2-9]|[1-9][0-9]+)$"))
+        rows, passed = empty[is_further[empty]], dict(block.passed_over)
+        add_rows(passed, {_REASON: RowSet.of(rows if block.offsets is None else block.offsets[rows])})
+        records = block.records if isinstance(block.records, bool) else np.delete(block.records, rows)
+        return replace(block.without(rows), passed_over=passed, records=records)
