@@ -24,6 +24,7 @@ from proofmint.claims.core.types import Domain, sort_of
 from proofmint.claims.core.values import are_equal, equal, show
 from proofmint.pipeline.engine.reasons import describe_failure, why_not
 from proofmint.pipeline.features.gate.forms import Check, Request
+from proofmint.pipeline.features.gate.invoices import DOCUMENT
 from proofmint.pipeline.features.gate.policy import Policy
 from proofmint.pipeline.kernel.status import Status
 
@@ -135,7 +136,7 @@ def _read(policy: Policy, request: Request, look_up: LookUp) -> Facts:
     for name in policy.claimed:
         if name not in request:
             faults.append(_invalid(f"claimed_{name}", "the policy asks for this value, and the request lacks it"))
-    for name in sorted(request.keys() - {var.name for var in policy.rule.inputs}):
+    for name in sorted(request.keys() - {var.name for var in policy.rule.inputs} - {DOCUMENT}):
         if name in definitions:
             if (value := read(name, "claimed", Domain.of(definitions[name].type))) is not None:
                 claimed[name] = value
@@ -160,6 +161,7 @@ def _false_claims(policy: Policy, facts: Facts) -> Iterator[Check]:
     for name, claim in policy.claims.items():
         if not evaluator.holds(claim.term):
             yield _refuted(name, why_not(claim.term, facts.with_claimed))
+    facts.tolerated += [name for name, exact in policy.exactness.items() if not evaluator.holds(exact.term)]
     for name, claimed in facts.claimed.items():
         named = policy.rule.definitions[name]
         try:

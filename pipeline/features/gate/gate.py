@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import Any, Self
@@ -14,7 +13,7 @@ from proofmint.pipeline.features.gate.forms import Decision, Refused
 from proofmint.pipeline.features.gate.identity import Identity, Role
 from proofmint.pipeline.features.gate.policy import load_policy
 from proofmint.pipeline.features.gate.proofs import Proofs, claims_nothing
-from proofmint.pipeline.features.gate.request import as_request
+from proofmint.pipeline.features.gate.request import RequestValues, request_for
 from proofmint.pipeline.features.gate.store import DecisionStore, no_such_decision
 from proofmint.pipeline.features.gate.tokens import Tokens
 from proofmint.pipeline.kernel.status import Status
@@ -30,8 +29,6 @@ from proofmint.pipeline.support.files import DiskFiles
 from proofmint.pipeline.support.paths import PathName
 from proofmint.pipeline.support.settings import chosen_ledger
 from proofmint.pipeline.support.signing import PrivateKey, read_private
-
-RequestValues = Mapping[str, object]
 
 
 class Gate:
@@ -113,7 +110,7 @@ class Gate:
     def decide(
         self, request: RequestValues, *, by: Identity | None = None, idempotency_key: str | None = None
     ) -> Decision:
-        """Decide a request. The result is true only for `allow`. Raises Refused."""
+        """Decide values, or the Path or bytes of an e-invoice. The result is true only for `allow`. Raises Refused."""
         return self._submit(request, by, idempotency_key).result()
 
     async def adecide(
@@ -150,7 +147,7 @@ class Gate:
 
         It returns once for each allow, and otherwise raises Refused.
         """
-        return self._required_store.redeem(self.policy, decision_id, as_request(request), by)
+        return self._required_store.redeem(self.policy, decision_id, request_for(request, self.policy.types), by)
 
     async def aredeem(self, decision_id: str, request: RequestValues, *, by: Identity) -> Decision:
         return await asyncio.to_thread(self.redeem, decision_id, request, by=by)
@@ -174,7 +171,8 @@ class Gate:
         if idempotency_key is not None and not (self._required_store and is_name(idempotency_key)):
             raise Refused("conflict", "an idempotency key is printable text of 1 to 400 characters")
         values_of = by.limited_to if by and self._is_remote else None
-        self._decider.submit(asked := Asked(as_request(request), by.name if by else None, idempotency_key, values_of))
+        facts = request_for(request, self.policy.types)
+        self._decider.submit(asked := Asked(facts, by.name if by else None, idempotency_key, values_of))
         return asked.answer
 
 

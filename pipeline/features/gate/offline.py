@@ -18,7 +18,7 @@ from proofmint.claims.syntax.digests import digest_of
 from proofmint.pipeline.features.gate import core, sealing
 from proofmint.pipeline.features.gate.comparing import by_value
 from proofmint.pipeline.features.gate.forms import DECISION, EXPIRY, REDEMPTION, Decision
-from proofmint.pipeline.features.gate.request import as_request
+from proofmint.pipeline.features.gate.request import RequestValues, request_for
 from proofmint.pipeline.features.gate.sealing import SealedRuling
 from proofmint.pipeline.features.gate.versions import Versions
 from proofmint.pipeline.records.certificates.bundle import read_certificate
@@ -45,7 +45,7 @@ class Allowed:
 
 def allowed(
     certificate: PathName | Mapping[str, JsonValue],
-    request: Mapping[str, object],
+    request: RequestValues,
     *,
     trust: PathName | Iterable[PathName],
     policy: str,
@@ -66,7 +66,7 @@ def allowed(
     except BadEnvelope as bad:
         return Allowed(str(bad))
     reason = (
-        core.why_void(sealed.ruling, policy, as_request(request), datetime.now(UTC))
+        core.why_void(sealed.ruling, policy, request_for(request, sealed.ruling.types), datetime.now(UTC))
         or _why_void_in(chosen_ledger(ledger), sealed)
         or (None if _is_first_use(sealed, keys, spends=once) else _SPENT)
     )

@@ -46,6 +46,7 @@ from proofmint.pipeline.features.gate.comparing import may_be_left_out, type_as_
 from proofmint.pipeline.features.gate.core import Quorum
 from proofmint.pipeline.features.gate.identity import NAME, NAME_FORM
 from proofmint.pipeline.records.approvals import signer_of
+from proofmint.pipeline.support.invoices.standard import ADVISORY, IDENTIFYING, calculation_rules
 from proofmint.pipeline.support.signing import PublicKey, read_public
 
 FORMAT = 1
@@ -70,6 +71,7 @@ class Policy:
     units: Units
     level: Level
     claims: Table[str, Condition]
+    exactness: Table[str, Condition]  # Each is false if these amounts of an invoice pass only by a tolerance.
     claimed: tuple[str, ...]  # the definitions that a request must give a value for
     optional: tuple[str, ...]  # the inputs that it may leave out
     types: Table[str, JsonValue]  # Of every name that a request may give: see `comparing`.
@@ -141,7 +143,10 @@ class _PolicyReader:
         inputs = {var.name: var.domain for var in rule.inputs}
         claimed = _among(top.get("claimed"), list(rule.definitions), "a definition")
         types = {name: Domain.of(named.type) for name, named in rule.definitions.items()} | inputs
-        unique = _unique(top["unique"], [*inputs, *claimed]) if "unique" in top else tuple(inputs)
+        standard = calculation_rules(rule.definitions)
+        # An invoice that comes again in the other syntax, or with another account, is still the same invoice.
+        usual = IDENTIFYING if standard and inputs.keys() >= {*IDENTIFYING} else tuple(inputs)
+        unique = _unique(top["unique"], [*inputs, *claimed]) if "unique" in top else usual
         if loose := [name for name in unique if name in claimed and rule.definitions[name].within]:
             message = f"`{loose[0]}` has `within`, so a repeat could claim another value for it; list inputs instead"
             self.diagnostics.add("schema", message, top["unique"].place)
@@ -153,7 +158,8 @@ class _PolicyReader:
             rule=rule,
             units=names.values.units,
             level=level,
-            claims=self.claims(top, reader),
+            claims=self.claims(top, reader, {name: one for name, one in standard.items() if name not in ADVISORY}),
+            exactness={ADVISORY[name]: one for name, one in standard.items() if name in ADVISORY},
             claimed=claimed,
             optional=_among(top.get("optional"), list(inputs), "an input"),
             types={name: type_as_json(kind) for name, kind in types.items()},
@@ -195,12 +201,12 @@ class _PolicyReader:
             raise SourceError("bad-value", message, top["digest"].place)
         return file
 
-    def claims(self, top: Mapping, reader: AssertionReader) -> dict[str, Condition]:
-        """Return the conditions that a request must meet, by name."""
-        claims, written = {}, top.section("claims", "names and conditions", self.diagnostics)
+    def claims(self, top: Mapping, reader: AssertionReader, standard: dict[str, Condition]) -> dict[str, Condition]:
+        """Return the conditions that a request must meet, by name: those of an invoice's `standard`, and its own."""
+        claims, written = dict(standard), top.section("claims", "names and conditions", self.diagnostics)
         for key, node in written.entries.values():
             with self.diagnostics.at(node.place):
-                if OWN_NAMES.fullmatch(key.text):
+                if OWN_NAMES.fullmatch(key.text) or key.text in standard:
                     raise SourceError(
                         "schema", f"a decision uses the name `{key.text}` itself; choose another", key.place
                     )

@@ -5,6 +5,7 @@ Invariant: the replay's status is never better than its own findings, and it all
 
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 
 from proofmint.claims.check.claim_file import EarlierValue, LookUp
 from proofmint.claims.check.loader import Files
@@ -15,7 +16,9 @@ from proofmint.pipeline.engine.run import Run
 from proofmint.pipeline.features.gate import core, proofs, sealing
 from proofmint.pipeline.features.gate.examining import Examiner
 from proofmint.pipeline.features.gate.forms import Findings, Ruling, State
+from proofmint.pipeline.features.gate.invoices import DOCUMENT
 from proofmint.pipeline.features.gate.policy import Policy, load_policy
+from proofmint.pipeline.features.gate.request import request_for
 from proofmint.pipeline.kernel.status import Status, worst
 from proofmint.pipeline.records.certificates.comparison import differences
 from proofmint.pipeline.records.certificates.record import RunRecord, findings_of
@@ -28,10 +31,13 @@ _SETTLED = {"answer", "state", "reasons", "hold", "votes", "issued_at", "expires
 
 
 def replay(opened: OpenedStatement, replayer: Replayer, rows: str | None) -> Replayed:
-    """Replay a decision, and return what differs from its certificate. Raise BadEnvelope."""
-    if rows is not None:
-        raise BadEnvelope("this certificate is of a gate's decision and has no rows; leave out --rows")
+    """Replay a decision, and return what differs from its certificate. Raise BadEnvelope and InvalidInput.
+
+    `rows` is the e-invoice that was its request, which is then read again.
+    """
     ruling, loaded = opened.read(Ruling), list[Policy]()
+    if rows is not None and DOCUMENT not in ruling.request:
+        raise BadEnvelope("this certificate is of a gate's decision and has no rows; leave out --rows")
     of_policy = open_envelope(_beside(replayer, ruling.proofs))
     if of_policy.kind != proofs.KIND:
         raise BadEnvelope("the certificate that it cites is not one of a policy")
@@ -57,11 +63,14 @@ def replay(opened: OpenedStatement, replayer: Replayer, rows: str | None) -> Rep
         unlike.append("subject: it does not name the request by its id and digest")
     if ruling.types and ruling.types != policy.types_of(ruling.request):
         unlike.append("types: they are not those that the rule gives to the request's values")
+    if rows is not None and (sent := request_for(Path(rows), policy.types)) != ruling.request:
+        names = [name for name in sent | ruling.request if sent.get(name) != ruling.request.get(name)]
+        unlike.append(f"request: {rows} is not the file that was decided; it differs in {', '.join(names[:10])}")
     claims = tuple(ClaimReport(**dict(check)) for check in found.claims)
     status = worst([found.status, *_AT_BEST[ruling.answer]])
     report = of_rule.report.model_copy(update={"status": status, "claims": claims, "title": policy.title})
     used = (ruling.proofs, *filter(None, [ruling.hold]), *replayer.behind(list(origins.values())))
-    return Replayed(report, tuple(unlike), (*of_rule.notes, *_notes(ruling)), run, beside=used)
+    return Replayed(report, tuple(unlike), (*of_rule.notes, *_notes(ruling, rows)), run, beside=used)
 
 
 def _beside(replayer: Replayer, digest: str) -> Envelope:
@@ -114,10 +123,12 @@ def _time(written: str) -> datetime:
         raise BadEnvelope("its `issued_at` is not a time") from None
 
 
-def _notes(ruling: Ruling) -> Iterator[str]:
+def _notes(ruling: Ruling, rows: str | None) -> Iterator[str]:
     """Yield what a replay of this ruling cannot show."""
     yield f"the gate's answer was {ruling.answer}; a replay allows nothing, so to act on an allow, use `verify redeem`"
     if ruling.duplicate_of is not None:
         yield "only the ledger can show that it repeats an earlier request, as the gate says"
+    if rows is None and DOCUMENT in ruling.request:
+        yield "its facts were read from an e-invoice; to check that they are that file's, pass it with --rows FILE"
     if ruling.votes:
         yield "only the gate's signature shows that a vote came from the holder of a token"

@@ -1,4 +1,4 @@
-"""Reads a request, given as JSON or as Python values. This module is trusted, as a decision rests on its facts.
+"""Reads a request, given as JSON, an e-invoice or Python values. This module is trusted, as decisions rest on it.
 
 Invariants:
 - No float touches a request. Each number, date and truth value in the result is text.
@@ -6,11 +6,13 @@ Invariants:
 """
 
 import json
+import os
 from collections.abc import Mapping
 from datetime import date, time
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count
+from pathlib import Path
 from typing import NoReturn
 
 from pydantic import JsonValue
@@ -22,9 +24,13 @@ from proofmint.claims.core.numerals import write_number
 from proofmint.claims.core.source import Source, SourceError, decode, quoted, two_encodings
 from proofmint.claims.core.strict_json import JsonReader, NestedTooDeeply, RepeatedKey
 from proofmint.pipeline.features.gate.forms import Request
+from proofmint.pipeline.features.gate.invoices import DOCUMENT, invoice_facts
 from proofmint.pipeline.kernel.mint import Verified
-from proofmint.pipeline.support.files import DiskFiles
+from proofmint.pipeline.support.invoices.document import Invoice, is_markup, read_invoice
+from proofmint.pipeline.support.invoices.elements import MOST_BYTES, BadInvoice
 
+# A plain text is never taken for a path, as it may have come from the sender.
+RequestValues = Mapping[str, object] | Invoice | bytes | os.PathLike[str]
 MOST_VALUES, DEEPEST = 100_000, 32
 _JSON = JsonReader(integer=str, decimal=str)
 _SHAPE = 'a request is an object of facts and claimed values, like {"amount": "120.00"}'
@@ -35,16 +41,20 @@ _NOT_JSON = {
 }
 
 
-def read_request(path: str) -> Request:
-    """Return the request in a JSON file. Raises InvalidInput."""
+def read_request(path: str) -> Request | Invoice:
+    """Return the request in a JSON file, or the e-invoice in an XML file. Raises InvalidInput."""
     try:
-        return parse_request(DiskFiles().read(path), path)
-    except OSError as error:
-        _refuse(path, "io", f"cannot read {path}: {error.strerror or error}")
+        with Path(path).open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except (OSError, ValueError) as error:
+        _refuse(path, "io", f"cannot read {path}: {getattr(error, 'strerror', None) or error}")
+    return parse_request(content, path)
 
 
-def parse_request(content: bytes, name: str = "request") -> Request:
-    """Return the request in JSON, with each number as the digits that were written. Raises InvalidInput."""
+def parse_request(content: bytes, name: str = "request") -> Request | Invoice:
+    """Return an e-invoice, or the request in JSON with each number as the digits written. Raises InvalidInput."""
+    if is_markup(content) or content.startswith(b"%PDF"):
+        return parse_invoice(content, name)
     try:
         parsed = _JSON.read(_certain_text(decode(name, content)))
     except NestedTooDeeply:
@@ -60,12 +70,34 @@ def parse_request(content: bytes, name: str = "request") -> Request:
     return as_request(parsed, name)
 
 
+def parse_invoice(content: bytes, name: str) -> Invoice:
+    """Return the e-invoice in a file. Raises InvalidInput."""
+    try:
+        return read_invoice(content)
+    except BadInvoice as bad:
+        _refuse(name, bad.code, f"{name}: {bad.message}", bad.line or 1)
+
+
 def _certain_text(source: Source) -> str:
     """Return the text of a request. Raises SourceError if a string may well say something else in another code page."""
     for text in source.text.split('"') if source.is_guessed else ():
         if other := foreign_reading(text) or latin_reading(text):
             raise SourceError("syntax", two_encodings(text, other))
     return source.text
+
+
+def request_for(sent: RequestValues, types: Mapping[str, JsonValue]) -> Request:
+    """Return the request in values, a file or its bytes. An e-invoice gives its digest, and its facts in `types`.
+
+    Raises InvalidInput.
+    """
+    if isinstance(sent, bytes | os.PathLike):
+        sent = parse_request(sent) if isinstance(sent, bytes) else read_request(os.fspath(sent))
+    if isinstance(sent, Invoice):
+        return as_request(invoice_facts(sent, types)) | {DOCUMENT: sent.digest}
+    if isinstance(sent, str):
+        _refuse("request", "schema", f"request: {_SHAPE}; for a file, pass a pathlib.Path or its bytes")
+    return as_request(sent)
 
 
 def as_request(content: Mapping[str, object], name: str = "request") -> Request:
@@ -87,6 +119,8 @@ def as_request(content: Mapping[str, object], name: str = "request") -> Request:
         request = written(content, 0)
         if not isinstance(request, dict):
             raise SourceError("schema", _SHAPE)
+        if DOCUMENT in request:
+            raise SourceError("schema", f"only the gate itself writes `{DOCUMENT}`; send the invoice's XML")
     except SourceError as error:
         _refuse(name, error.code, f"{name}: {error.message}")
     return request

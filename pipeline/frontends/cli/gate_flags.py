@@ -22,7 +22,9 @@ from proofmint.pipeline.support.output_files import OutputFile
 
 PolicyPath = Annotated[str, typer.Argument(metavar="POLICY", help="The gate's policy file.")]
 DecisionId = Annotated[str, typer.Argument(metavar="ID", help="As `verify gate` printed it.")]
-FactsFlag = Annotated[str, typer.Option("--facts", metavar="REQUEST.json", help="The facts and the claimed values.")]
+FactsFlag = Annotated[
+    str, typer.Option("--facts", metavar="REQUEST", help="The facts and claimed values in JSON, or an e-invoice.")
+]
 OwnKey = Annotated[
     Path | None,
     typer.Option("--as", metavar="NAME.key", help="Your own key.  [default: the token in PROOFMINT_TOKEN]"),

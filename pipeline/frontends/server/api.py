@@ -35,8 +35,9 @@ _ANSWERS: dict[int | str, dict[str, Any]] = {
 _A_REQUEST = {
     "requestBody": {
         "required": True,
-        "description": "Facts and claimed values by name. A number is read as the digits that were sent.",
-        "content": {"application/json": {"schema": {"type": "object"}}},
+        "description": "Facts and claimed values by name. A number is read as the digits that were sent. "
+        "Or an e-invoice in UBL or CII.",
+        "content": {"application/json": {"schema": {"type": "object"}}, "application/xml": {}},
     }
 }
 _GATE_PARAMETERS = [

@@ -17,7 +17,9 @@ from proofmint.pipeline.support.settings import chosen_ledger
 
 def command(
     policy: PolicyPath,
-    facts: Annotated[str | None, typer.Option(metavar="REQUEST.json", help="The facts and claimed values.")] = None,
+    facts: Annotated[
+        str | None, typer.Option(metavar="REQUEST", help="The facts and claimed values in JSON, or an e-invoice.")
+    ] = None,
     decision_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="Ask after an earlier request.")] = None,
     own_key: OwnKey = None,
     key: KeyPath = None,

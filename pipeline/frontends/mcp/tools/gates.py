@@ -9,10 +9,12 @@ from proofmint.claims.core.errors import invalid_input
 from proofmint.claims.core.source import listing, quoted
 from proofmint.pipeline.features.gate.forms import Check, Decision, State
 from proofmint.pipeline.features.gate.gate import Gate
+from proofmint.pipeline.features.gate.request import RequestValues, parse_invoice
 from proofmint.pipeline.features.gate.store import no_such_decision
 from proofmint.pipeline.frontends.mcp.state import ServerState
 from proofmint.pipeline.frontends.mcp.tools.tool import Tool, ToolAnswer, ToolCall
 from proofmint.pipeline.frontends.page.content import declared
+from proofmint.pipeline.support.invoices.elements import MOST_BYTES
 
 
 class Decided(ToolAnswer, frozen=True):
@@ -56,7 +58,10 @@ class AskGate(_GateTool, frozen=True):
 
     name: ClassVar = "ask_gate"
     changes_nothing: ClassVar = False
-    request: dict[str, Any] = Field(description="The facts and the claimed values, each as text or as a handle.")
+    request: dict[str, Any] | None = Field(
+        default=None, description="The facts and the claimed values, each as text or as a handle."
+    )
+    invoice: str | None = Field(default=None, description="In place of `request`, the path of a UBL or CII e-invoice.")
     idempotency_key: str | None = Field(default=None, description="A retry with the same key gets the same decision.")
 
     @classmethod
@@ -72,7 +77,18 @@ class AskGate(_GateTool, frozen=True):
         return (said := super().described(state)) and f"{said} The policies: {json.dumps(policies)}"
 
     def decision(self, gate: Gate, call: ToolCall) -> Decision:
-        return gate.decide(self.request, by=call.caller.identify(), idempotency_key=self.idempotency_key)
+        return gate.decide(self._sent(call), by=call.caller.identify(), idempotency_key=self.idempotency_key)
+
+    def _sent(self, call: ToolCall) -> RequestValues:
+        if self.request is not None and self.invoice is None:
+            return self.request
+        if self.invoice is None or self.request is not None:
+            raise invalid_input("schema", "give either the facts, as `request`, or an `invoice`", "arguments")
+        try:
+            with call.state.root.open(self.invoice) as file:
+                return parse_invoice(file.read(MOST_BYTES + 1), self.invoice)
+        except OSError as error:
+            raise invalid_input("io", f"cannot read {self.invoice}: {error.strerror or error}", "invoice") from None
 
 
 class GetDecision(_GateTool, frozen=True):

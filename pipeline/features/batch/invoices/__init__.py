@@ -1,0 +1,1 @@
+"""E-invoices as a table, with one row for each file."""
