@@ -28,7 +28,7 @@ USES = {
         "pipeline/features/gate/{policy,request,facts,examining,proofs,core,forms,deciding,gate,sealing,store}"
         " pipeline/features/gate/{recording,duplicates,comparing,versions,identity,tokens} pipeline/support/signing/*"
         " pipeline/records/certificates/statement pipeline/records/ledger/{store,database,entries,schema,sqlite_file}"
-        " claims/core/strict_json pipeline/features/gate/{identifying,offline}",
+        " claims/core/strict_json pipeline/features/gate/{identifying,offline,invoices} pipeline/support/invoices/*",
     ),
 }
 

@@ -17,6 +17,7 @@ from proofmint.pipeline.support.rule_library import library
 DIGESTS = {
     "capital_ratios": "c9870ba0d9806fc9",
     "day_counts": "e01dfa654a2b358c",
+    "en16931": "03656a788f3b9306",
     "eu_aprc": "41c090431555fa93",
     "loan": "f5d1e9b61349e49a",
     "loan_apr": "91adb66e10247891",

@@ -58,10 +58,9 @@ class AskGate(_GateTool, frozen=True):
 
     name: ClassVar = "ask_gate"
     changes_nothing: ClassVar = False
-    request: dict[str, Any] | None = Field(
-        default=None, description="The facts and the claimed values, each as text or as a handle."
+    request: dict[str, Any] | str = Field(
+        description="The facts and the claimed values, each as text or as a handle. Or the path of an e-invoice."
     )
-    invoice: str | None = Field(default=None, description="In place of `request`, the path of a UBL or CII e-invoice.")
     idempotency_key: str | None = Field(default=None, description="A retry with the same key gets the same decision.")
 
     @classmethod
@@ -80,15 +79,13 @@ class AskGate(_GateTool, frozen=True):
         return gate.decide(self._sent(call), by=call.caller.identify(), idempotency_key=self.idempotency_key)
 
     def _sent(self, call: ToolCall) -> RequestValues:
-        if self.request is not None and self.invoice is None:
+        if not isinstance(self.request, str):
             return self.request
-        if self.invoice is None or self.request is not None:
-            raise invalid_input("schema", "give either the facts, as `request`, or an `invoice`", "arguments")
         try:
-            with call.state.root.open(self.invoice) as file:
-                return parse_invoice(file.read(MOST_BYTES + 1), self.invoice)
+            with call.state.root.open(self.request) as file:
+                return parse_invoice(file.read(MOST_BYTES + 1), self.request)
         except OSError as error:
-            raise invalid_input("io", f"cannot read {self.invoice}: {error.strerror or error}", "invoice") from None
+            raise invalid_input("io", f"cannot read {self.request}: {error.strerror or error}", "request") from None
 
 
 class GetDecision(_GateTool, frozen=True):
