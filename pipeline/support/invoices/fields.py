@@ -82,7 +82,7 @@ class Values:
 
     def if_stated(self, tag: Tag | None, name: str) -> Numeral | None:
         """Return an amount that the invoice need not have."""
-        return tag and self.amount(tag, name)
+        return None if tag is None else self.amount(tag, name)
 
     def vat_total(self, totals: list[Tag], tax_currency: str | None) -> Tag | None:
         """Return the VAT total in the document's currency. Beside it may stand one in the accounting currency."""
