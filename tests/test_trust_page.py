@@ -17,10 +17,12 @@ USES = {
     ),
     "Tables": (
         "pipeline/kernel/rows",
-        "pipeline/features/batch/sources/* pipeline/features/batch/{reading,spelling,evidence,amounts,stored_numbers}"
+        "pipeline/features/batch/sources/* pipeline/features/batch/invoices/* pipeline/support/invoices/*"
+        " pipeline/features/batch/{reading,spelling,evidence,amounts,stored_numbers}"
         " pipeline/features/batch/{columns,arrays,grouping,layout,near_names,checks,leaves,single,planned,checking}"
         " pipeline/features/batch/{near_texts,field_columns,set_values,spreading,clock_cells}"
-        " pipeline/features/batch/{tally,workers,run,summary,job,results,writers} claims/core/strict_json"
+        " pipeline/features/batch/{tally,workers,run,summary,job} pipeline/features/batch/results/*"
+        " claims/core/strict_json"
         " pipeline/features/batch/{legacy_text,totals_labels,totals_outline,totals_rows}",
     ),
     "The gate": (

@@ -2,15 +2,21 @@
 
 import errno
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from proofmint.claims.check.loader import Files
 from proofmint.claims.core import limits
+from proofmint.pipeline.support.paths import PathName
 from proofmint.pipeline.support.rule_library import PREFIX, library
 
 INLINE = "<text>"  # the name of a claim file that came in an agent's call
 FILLED_IN_ENDING = ", }\n"  # how a file ends once a program's result has been written into its facts
+
+
+def each_name(names: PathName | Iterable[PathName] | None) -> tuple[str, ...]:
+    """Return no name, one or several, each as it was written."""
+    return (os.fspath(names),) if isinstance(names, str | os.PathLike) else tuple(os.fspath(one) for one in names or ())
 
 
 class DiskFiles:

@@ -1,6 +1,7 @@
 """One certificate for a table: its digest, how it was read, and what was found. A replay reads the table again."""
 
 import re
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import PurePath
@@ -10,13 +11,15 @@ from pydantic import Field
 
 from proofmint.claims.check.claim_file import LookUp
 from proofmint.claims.check.loader import Files
+from proofmint.claims.core.source import listing
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.report import Report
 from proofmint.pipeline.engine.run import Run
+from proofmint.pipeline.features.batch.invoices.files import InvoiceFiles
+from proofmint.pipeline.features.batch.invoices.opening import RowSource, name_of, open_rows
 from proofmint.pipeline.features.batch.reading import DateOrder, DecimalMark, EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport
 from proofmint.pipeline.features.batch.run import TableRun
-from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.records.certificates.comparison import differences
 from proofmint.pipeline.records.certificates.record import RunRecord, record_of
@@ -26,6 +29,7 @@ from proofmint.pipeline.records.certificates.statement import Envelope, OpenedSt
 from proofmint.pipeline.support.signing import BadEnvelope, PrivateKey
 
 KIND = "table"
+_LISTED_FILES = 5000
 
 
 class StoredReading(Stored):
@@ -81,6 +85,8 @@ class StoredTable(Stored):
     format: Literal[1, 2] = 1  # The first was made by readers that assumed what a file left in doubt.
     name: str
     digest: str
+    # The digest covers every e-invoice. Unless there are very many, they are listed too, so that a replay can name one.
+    files: dict[str, str] = Field(default={}, exclude_if=lambda files: not files)
     reading: StoredReading
     findings: TableFindings
 
@@ -103,11 +109,30 @@ def certify(
         format=2,
         name=name,
         digest=digest,
+        files=_listed(table.source),
         reading=StoredReading.model_validate(reading),
         findings=_findings(report),
     )
     record = TableRecord(run=record_of(run, report, sources), table=stored)
     return issue(KIND, record.subjects(), record, key)
+
+
+def _listed(source: RowSource) -> dict[str, str]:
+    """Return the SHA-256 of each e-invoice by its name, if there are several and not too many."""
+    if not (isinstance(source, InvoiceFiles) and 1 < source.count <= _LISTED_FILES):
+        return {}
+    return {name.decode(errors="backslashreplace"): digest for name, digest in source.digests()}
+
+
+def _other_files(recorded: dict[str, str], found: dict[str, str]) -> Iterator[str]:
+    """Yield the e-invoices that are not as the certificate lists them."""
+    for what, names in (
+        ("changed", [name for name in recorded if found.get(name, recorded[name]) != recorded[name]]),
+        ("missing", [name for name in recorded if name not in found]),
+        ("added", [name for name in found if name not in recorded]),
+    ):
+        if names and recorded and found:
+            yield f"table.files: {what}: {listing(names)}"
 
 
 def _findings(report: BatchReport) -> TableFindings:
@@ -121,9 +146,14 @@ def _findings(report: BatchReport) -> TableFindings:
         invalid=rows.invalid,
         unknown=rows.unknown,
         checked_by=tuple(name for name in rows.checked_by if name != "exact"),
-        totals={one.name: StoredTotal(right=one.right, claimed=one.claimed) for one in rows.totals},
+        totals={
+            f"{one.name} in {one.unit}" if rows.currencies else one.name: StoredTotal(
+                right=one.right, claimed=one.claimed
+            )
+            for one in rows.totals
+        },
         unchecked_columns=len(rows.unchecked_columns),
-        rows_passed_over=sum(one.count or 0 for one in rows.passed_over),
+        rows_passed_over=sum(one.count or 0 for one in rows.passed_over if not one.files),
         sheets_passed_over=sum(one.sheet is not None for one in rows.passed_over),
         only_computed=rows.only_computed,
         by_default=rows.by_default,
@@ -131,21 +161,23 @@ def _findings(report: BatchReport) -> TableFindings:
     )
 
 
-def replay(opened: OpenedStatement, replayer: Replayer, rows: str | None) -> Replayed:
-    """Check the table `rows` again, and return what differs from its certificate.
+def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...]) -> Replayed:
+    """Check the table or the e-invoices at `paths` again, and return what differs from its certificate.
 
     Raise BadEnvelope and InvalidInput.
     """
     record = opened.read(TableRecord)
     stored = record.table
-    if rows is None:
+    if not paths:
         raise BadEnvelope(f"this certificate is of the table {stored.name[:100]!a}; pass it with --rows FILE")
+    rows = name_of(paths)
     with ExitStack() as cleanup:
         try:
-            source = TableFile(rows, cleanup)
+            source = open_rows(paths, cleanup)
         except Unreadable as fault:
             raise fault.about(rows) from None
-        if other := tuple(differences(stored.digest, source.digest(), "table.digest")):
+        other = tuple(differences(stored.digest, source.digest(), "table.digest"))
+        if other := (*_other_files(stored.files, _listed(source)), *other):
             return Replayed(Report(status=Status.REFUTED, file=rows), other)
         table = TableRun(name=rows, source=source, reading=Reading(**dict(stored.reading)), is_replay=True)
         replayed = _replay_rows(record, replayer, table)

@@ -14,15 +14,15 @@ from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.report import Kept
 from proofmint.pipeline.engine.verification import invalid_report
 from proofmint.pipeline.features.batch.checking import TableSetup
+from proofmint.pipeline.features.batch.invoices.opening import name_of, open_rows
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.writers import format_of, refusal
 from proofmint.pipeline.features.batch.run import ShowRowsDone, TableRun
-from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.features.batch.workers import Workers
 from proofmint.pipeline.records.output_kinds import CERTIFICATE, RESULTS
 from proofmint.pipeline.records.results_record import remember_results
-from proofmint.pipeline.support.files import DiskFiles
+from proofmint.pipeline.support.files import DiskFiles, each_name
 from proofmint.pipeline.support.output_files import OutputFile, check_output_name, clear_all
 from proofmint.pipeline.support.paths import is_same_file
 
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class TableJob:
     rule: str
-    rows: str
+    rows: str | tuple[str, ...]  # This is a table, or the files and folders of e-invoices.
     reading: Reading
     _: KW_ONLY
     out: Path | None = None
@@ -48,14 +48,14 @@ class TableJob:
             with ExitStack() as cleanup:
                 return self._verify(checkers, progress, cleanup)
         except Unreadable as fault:
-            report = invalid_report(self.rule, fault.about(self.rows))
+            report = invalid_report(self.rule, fault.about(name_of(each_name(self.rows))))
         except InvalidInput as invalid:
             report = invalid_report(self.rule, invalid)
-        return BatchReport(**dict(report), rows=RowsReport(file=self.rows))
+        return BatchReport(**dict(report), rows=RowsReport(file=name_of(each_name(self.rows))))
 
     def _verify(self, checkers: Checkers, progress: ShowRowsDone, cleanup: ExitStack) -> BatchReport:
         """Clear the outputs and check the table. Raise Unreadable and InvalidInput."""
-        inputs = (self.rule, self.rows, self.key)
+        inputs = (self.rule, *each_name(self.rows), self.key)
         out = None if self.out is None else OutputFile(self.out, RESULTS, inputs)
         cert = None if self.cert is None else OutputFile(self.cert, CERTIFICATE, inputs)
         self._check_outputs()
@@ -74,8 +74,8 @@ class TableJob:
             return cleanup.enter_context(on_cluster(self.scheduler, recorded.sources(), setup, checkers.options))
 
         table = TableRun(
-            name=self.rows,
-            source=TableFile(self.rows, cleanup),
+            name=name_of(each_name(self.rows)),
+            source=open_rows(each_name(self.rows), cleanup),
             reading=self.reading,
             out=out,
             threads=self.threads,

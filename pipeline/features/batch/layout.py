@@ -18,6 +18,7 @@ from proofmint.pipeline.features.batch.near_names import header_key, may_mean, m
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.table import InnerKey, SourceTable
 from proofmint.pipeline.records.output_kinds import added_columns
+from proofmint.pipeline.support.invoices.standard import ADVISORY, calculation_rules
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,22 @@ class Layout:
 
 
 def row_claims(file: ClaimFile) -> list[Holds]:
-    """Return the claims that are checked on each row: `holds` claims, but not examples."""
-    return [claim for claim in file.claims if isinstance(claim, Holds) and claim.case is file.given]
+    """Return the claims that are checked on each row: those of EN 16931 if the rule has them, and `holds` claims."""
+    own = [claim for claim in file.claims if isinstance(claim, Holds) and claim.case is file.given]
+    stated = {(claim.name, claim.condition.text) for claim in own}
+    taken = {claim.name for claim in file.claims}
+    standard = [
+        Holds(
+            name=name + "*" * (name in taken),
+            place=file.documents[-1].place,
+            advisory=name in ADVISORY,
+            condition=one,
+            case=file.given,
+        )
+        for name, one in calculation_rules(file.rule.definitions).items()
+        if (name, one.text) not in stated
+    ]
+    return standard + own
 
 
 def domains_of(file: ClaimFile) -> dict[str, Domain]:

@@ -33,6 +33,11 @@ class RowProblem(BaseModel, frozen=True, defer_build=True):
     claimed: str | None = None
     right: str | None = None
     difference: str | None = None  # claimed less right
+    # Only a row that is an e-invoice has these.
+    file: str | None = None
+    line: int | None = None
+    invoice: str | None = None
+    currency: str | None = None
 
 
 class ControlTotal(BaseModel, frozen=True, defer_build=True):
@@ -51,12 +56,13 @@ class UncheckedColumn(BaseModel, frozen=True, defer_build=True):
 
 
 class PassedOver(BaseModel, frozen=True, defer_build=True):
-    """A sheet that was not checked, or all the rows that were not checked for one reason."""
+    """A sheet that was not checked, or all the rows or files that were not checked for one reason."""
 
     reason: str
     sheet: str | None = None
     count: int | None = None
     rows: tuple[int, ...] | None = None  # the first ten
+    files: tuple[str, ...] | None = None  # In a folder of e-invoices, these are the first ten.
 
 
 class RowsReport(BaseModel, frozen=True, defer_build=True):
@@ -77,6 +83,7 @@ class RowsReport(BaseModel, frozen=True, defer_build=True):
     paths: tuple[RowPath, ...] = ()
     problems: tuple[RowProblem, ...] = ()  # of the first few rows of each status
     totals: tuple[ControlTotal, ...] = ()
+    currencies: tuple[str, ...] | None = None  # Only e-invoices have these.
     results: str | None = None
 
 

@@ -8,6 +8,7 @@ Invariants:
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import cast
 
 from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.check.loader import Files, load
@@ -21,6 +22,9 @@ from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTota
 from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
 from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
 from proofmint.pipeline.features.batch.grouping import Grouped, field_names
+from proofmint.pipeline.features.batch.invoices.opening import RowSource, documents_in
+from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files
+from proofmint.pipeline.features.batch.invoices.table import FORMAT, PLAIN_HEADERS, InvoiceTable
 from proofmint.pipeline.features.batch.layout import Layout, domains_of, lay_out, nothing_compared
 from proofmint.pipeline.features.batch.legacy_text import check_against_garbled_rule, other_readings
 from proofmint.pipeline.features.batch.near_names import header_key
@@ -53,7 +57,7 @@ StartWorkers = Callable[[TableSetup, ExitStack], Workers]
 @dataclass(frozen=True, kw_only=True)
 class TableRun:
     name: str
-    source: TableFile
+    source: RowSource
     reading: Reading
     out: OutputFile | None = None
     is_replay: bool = False  # It writes no results, though the run that it repeats may have.
@@ -66,21 +70,24 @@ class TableRun:
         run = Run(load(rule, files, for_rows=True, reviewers=checkers.reviewers), checkers)
         try:
             with ExitStack() as cleanup:
-                return run, self._verify(run, cleanup)
+                if (documents := documents_in(self.source, self.name, domains := domains_of(run.file))) is None:
+                    return run, self._verify(run, None, cleanup)
+                invoices = InvoiceTable(documents, self.reading, domains)
+                return run, in_terms_of_files(self._verify(run, invoices, cleanup), invoices)
         except Unreadable as fault:
             raise fault.about(self.name) from None
         except OSError as error:
             raise Unreadable("io", f"cannot read {self.name}: {error.strerror or error}").about(self.name) from None
 
-    def _verify(self, run: Run, cleanup: ExitStack) -> BatchReport:
+    def _verify(self, run: Run, invoices: InvoiceTable | None, cleanup: ExitStack) -> BatchReport:
         """Return the report. Raise Unreadable, OSError and InvalidInput."""
         file, checkers = run.file, run.checkers
-        (table, reading, layout), domains = self._table(run), domains_of(file)
+        (table, reading, layout), domains = self._table(run, invoices), domains_of(file)
         columns = {at: domains[name] for name, at in layout.columns.items()}
         spellings = guess_spellings(table, columns, reading)
         if not (layout.compares or self.out or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
-        pattern = None if isinstance(table, Grouped) else RowPattern.of(table, columns, reading)
+        pattern = None if invoices or isinstance(table, Grouped) else RowPattern.of(table, columns, reading)
         setup = TableSetup(layout, reading, spellings, self._form(file, table, layout, spellings), pattern)
         try:
             first = cleanup.enter_context(ExitStack())
@@ -119,12 +126,13 @@ class TableRun:
         }
         return BatchReport.model_validate(dict(report) | more)
 
-    def _table(self, run: Run) -> tuple[SourceTable, Reading, Layout]:
+    def _table(self, run: Run, invoices: InvoiceTable | None) -> tuple[SourceTable, Reading, Layout]:
         """Open the table, and return it with the flags for reading its rows, and its layout. Raise Unreadable."""
         file, reading = run.file, self.reading
         names = [*domains_of(file), *([reading.group_by, *field_names(file)] if reading.group_by else [])]
         names += [name for pair in record_fields(file).items() for name in pair if name]
-        table = self.source.table({header_key(reading.columns.get(name, name)) for name in names}, reading)
+        keys = {header_key(reading.columns.get(name, name)) for name in names}
+        table = invoices or cast(TableFile, self.source).table(keys, reading)
         if not isinstance(reading, EarlierReading) and (others := other_readings(tuple(names))):
             for header in table.headers:
                 check_against_garbled_rule(header_key(header), others)
@@ -150,7 +158,7 @@ class TableRun:
             format=form,
             delimiter=delimiter,
             has_decimal_comma=has_decimal_comma,
-            table_headers=lines or layout.headers,
+            table_headers=PLAIN_HEADERS if table.how["format"] == FORMAT else lines or layout.headers,
             columns=columns_of(results, layout.claimed, shows_claimed_items=lines is None),
             once=value_columns(lines or layout.headers, file, self.reading),
         )

@@ -30,13 +30,15 @@ _AT_BEST = {"allow": [], "hold": [Status.NEEDS_REVIEW], "deny": [Status.REFUTED]
 _SETTLED = {"answer", "state", "reasons", "hold", "votes", "issued_at", "expires_at"}
 
 
-def replay(opened: OpenedStatement, replayer: Replayer, rows: str | None) -> Replayed:
+def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...]) -> Replayed:
     """Replay a decision, and return what differs from its certificate. Raise BadEnvelope and InvalidInput.
 
-    `rows` is the e-invoice that was its request, which is then read again.
+    `paths` may hold the e-invoice that was its request, which is then read again.
     """
     ruling, loaded = opened.read(Ruling), list[Policy]()
-    if rows is not None and DOCUMENT not in ruling.request:
+    if paths[1:]:
+        raise BadEnvelope("a gate's decision is about one request; give --rows one file at most")
+    if (rows := next(iter(paths), None)) is not None and DOCUMENT not in ruling.request:
         raise BadEnvelope("this certificate is of a gate's decision and has no rows; leave out --rows")
     of_policy = open_envelope(_beside(replayer, ruling.proofs))
     if of_policy.kind != proofs.KIND:

@@ -15,7 +15,7 @@ from proofmint.pipeline.engine.verification import invalid_report
 from proofmint.pipeline.frontends.api.keywords import Require, level_of, outputs_of, trusting
 from proofmint.pipeline.frontends.api.outputs import earlier_outputs
 from proofmint.pipeline.records.certificates.result import Replay
-from proofmint.pipeline.support.files import DiskFiles
+from proofmint.pipeline.support.files import DiskFiles, each_name
 from proofmint.pipeline.support.output_files import stale_removed, write_new
 from proofmint.pipeline.support.paths import PathName, each_path, path_of
 
@@ -70,19 +70,18 @@ def replay(
     certificate: PathName,
     *,
     trust: PathName | Iterable[PathName] = (),
-    rows: PathName | None = None,
+    rows: PathName | Iterable[PathName] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     emit: PathName | None = None,
 ) -> Replay:
     """Check a certificate again. The result is true only if it records a verified run, and that comes out the same."""
     from proofmint.pipeline.frontends.api.replay import replay_file
 
-    table = None if rows is None else os.fspath(rows)
     with (
         stale_removed(earlier_outputs(certificate, emit=emit)),
         Checkers(Options(timeout=timeout, proposer="built-in")) as checkers,
     ):
-        return replay_file(os.fspath(certificate), each_path(trust), checkers, table, path_of(emit))
+        return replay_file(os.fspath(certificate), each_path(trust), checkers, each_name(rows), path_of(emit))
 
 
 def lint(

@@ -18,15 +18,20 @@ from proofmint.pipeline.records.certificates.bundle import earlier_in, read_cert
 from proofmint.pipeline.records.certificates.replayer import Replayed, Replayer, with_either_text
 from proofmint.pipeline.records.certificates.result import Replay
 from proofmint.pipeline.records.certificates.statement import Envelope, OpenedStatement, open_envelope
+from proofmint.pipeline.support.files import each_name
 from proofmint.pipeline.support.signing import BadEnvelope, PublicKey, read_public
 
 
 def replay_file(
-    path: str, trust: Sequence[Path | str], checkers: Checkers, rows: str | None = None, emit_to: Path | None = None
+    path: str,
+    trust: Sequence[Path | str],
+    checkers: Checkers,
+    rows: str | tuple[str, ...] | None = None,
+    emit_to: Path | None = None,
 ) -> Replay:
     """Replay a certificate file. With the key files in `trust`, one of them must have signed it.
 
-    `rows` is the table of a table's certificate. A wrong file gives an `invalid` result, and raises nothing.
+    `rows` are the table or the e-invoices that it is of. A wrong file gives an `invalid` result, and raises nothing.
     """
     try:
         trusted = [read_public(key) for key in trust]
@@ -40,7 +45,7 @@ def replay_envelope(
     envelope: Envelope,
     trusted: Sequence[PublicKey],
     checkers: Checkers,
-    rows: str | None = None,
+    rows: str | tuple[str, ...] | None = None,
     emit_to: Path | None = None,
 ) -> Replay:
     """Replay an untrusted envelope, which messages call `name`.
@@ -54,7 +59,7 @@ def replay_envelope(
         # These keys vouch for the certificate, so they may show who signed a lock but demand nothing of it.
         reviewers = replace(checkers.reviewers, keys=(*checkers.reviewers.keys, *(key.as_der() for key in trusted)))
         replayer = Replayer(checkers.beside(replace(checkers.options, reviewers=reviewers)), earlier.get)
-        replayed = with_either_text(lambda: _by_kind(opened, replayer, rows))
+        replayed = with_either_text(lambda: _by_kind(opened, replayer, each_name(rows)))
     except BadEnvelope as bad:
         raise refusal(name, code, str(bad)) from None
     except CheckerUnavailable as fault:
@@ -63,7 +68,7 @@ def replay_envelope(
     if not replayed.differences and {*replayer.behind(used), *replayed.beside} != earlier.keys():
         replayed = replace(replayed, differences=("earlier: it does not hold exactly the sources' certificates",))
     if emit_to is not None and replayed.run is not None:
-        emit(replayed.run.attempts, emit_to, name, [rows])
+        emit(replayed.run.attempts, emit_to, name, each_name(rows))
     if opened.kind == "decision" and _status(replayed) is Status.VERIFIED:
         # Only the ledger knows whether an allow is still good, so no script may take its replay for a yes.
         replayed = replace(replayed, report=replayed.report.model_copy(update={"status": Status.UNKNOWN}))
@@ -80,7 +85,7 @@ def replay_envelope(
     )
 
 
-def _by_kind(opened: OpenedStatement, replayer: Replayer, rows: str | None) -> Replayed:
+def _by_kind(opened: OpenedStatement, replayer: Replayer, rows: tuple[str, ...]) -> Replayed:
     """Replay a statement with the code for its kind, which is imported only when it is needed. Raises BadEnvelope."""
     if opened.kind == "table":
         from proofmint.pipeline.features.batch.certificate import replay as replay_table
@@ -93,7 +98,7 @@ def _by_kind(opened: OpenedStatement, replayer: Replayer, rows: str | None) -> R
     if opened.kind != records.KIND:
         fix = "give it to `verify ledger audit --checkpoint`" if opened.kind == "checkpoint" else "upgrade Proofmint"
         raise BadEnvelope(f"this release cannot replay a statement of the kind `{opened.kind}`; {fix}")
-    if rows is not None:
+    if rows:
         raise BadEnvelope("this certificate is of a claim file and has no rows; leave out --rows")
     return replayer.replay_claims(opened)
 

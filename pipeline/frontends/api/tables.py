@@ -11,13 +11,14 @@ from proofmint.pipeline.features.batch.reading import DateOrder, DecimalMark, Re
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.frontends.api.keywords import Require, level_of, trusting
 from proofmint.pipeline.frontends.api.outputs import earlier_outputs
+from proofmint.pipeline.support.files import each_name
 from proofmint.pipeline.support.output_files import stale_removed
 from proofmint.pipeline.support.paths import PathName, path_of
 
 
 def batch(
     rule: PathName,
-    rows: PathName,
+    rows: PathName | Iterable[PathName],
     *,
     out: PathName | None = None,
     columns: Mapping[str, str] | None = None,
@@ -44,10 +45,13 @@ def batch(
 ) -> BatchReport:
     """Check every row of a table against a rule. The report is true only if all rows and claims are verified.
 
+    `rows` is a table, or the files and folders of e-invoices.
     `values` are what `--set` gives, as text. `ignore` holds the headers of columns to set aside.
     `progress` is told the rows done and their share of the table.
     """
-    with stale_removed(earlier_outputs(rule, rows, key, out=out, cert=cert)):
+    if not (paths := each_name(rows)):
+        raise ValueError("`rows` names no file")
+    with stale_removed(earlier_outputs(rule, *paths, key, out=out, cert=cert)):
         from proofmint.pipeline.features.batch.job import TableJob
 
         if not all(isinstance(value, str) for value in (values or {}).values()):
@@ -72,12 +76,10 @@ def batch(
         level = level_of(require)
         options = Options(require=level, timeout=timeout, use_cache=cache, allow_unsandboxed=allow_unsandboxed)
         out, cert, key = map(path_of, (out, cert, key))
-        job = TableJob(
-            os.fspath(rule), os.fspath(rows), reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler
-        )
+        job = TableJob(os.fspath(rule), paths, reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler)
         try:
             options = trusting(options, trust)
         except InvalidInput as invalid:
-            return BatchReport(**dict(invalid_report(job.rule, invalid)), rows=RowsReport(file=job.rows))
+            return BatchReport(**dict(invalid_report(job.rule, invalid)), rows=RowsReport(file=paths[0]))
         with Checkers(options) as checkers:
             return job.verify(checkers, progress or (lambda rows, share: None))

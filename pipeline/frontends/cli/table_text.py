@@ -1,16 +1,18 @@
 """Prints the report of a table for a terminal."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import typer
 from pydantic import JsonValue
 
 from proofmint.claims.core.source import listing, quoted
+from proofmint.pipeline.engine.report import ClaimReport
 from proofmint.pipeline.features.batch.report import BatchReport, PassedOver, RowProblem, RowsReport
 from proofmint.pipeline.frontends.cli.terminal import harmless, render, show_progress, written_value
 from proofmint.pipeline.kernel.status import Status
 
-_BAR = 30
+_BAR, _FEW_CLAIMS = 30, 8
 _PATHS = {
     "fast": "by a proved plan, in 64 bits",
     "wide": "by a proved plan, in longer integers",
@@ -27,7 +29,9 @@ def render_batch(report: BatchReport) -> str:
     rows = report.rows
     if not rows.total:
         return render(report)
-    heading, *of_the_rule, _ = render(report.model_copy(update={"defaults": None})).split("\n")
+    heading, *of_the_rule, _ = render(
+        report.model_copy(update={"defaults": None, "claims": _with_open_ones_joined(report.claims)})
+    ).split("\n")
     counts = {"verified": rows.verified, "refuted": rows.refuted, "invalid": rows.invalid, "unknown": rows.unknown}
     counted = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
     open_claims = sum(claim.status is not Status.VERIFIED and not claim.advisory for claim in report.claims)
@@ -38,8 +42,21 @@ def render_batch(report: BatchReport) -> str:
     return "\n".join([heading, *_lines(rows, report.defaults or {}), *of_the_rule, summary])
 
 
+def _with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
+    """Return the claims, with many that are unknown for one reason as one. A bad row would else bury its own cause."""
+    reasons = Counter(claim.reason for claim in claims if claim.status is Status.UNKNOWN)
+    many = {reason: count for reason, count in reasons.items() if count > _FEW_CLAIMS}
+    rest = [claim for claim in claims if claim.status is not Status.UNKNOWN or claim.reason not in many]
+    return rest + [
+        ClaimReport(name=f"each of {count} claims", status=Status.UNKNOWN, reason=reason)
+        for reason, count in many.items()
+    ]
+
+
 def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
     yield _line("table", f"{rows.file}  ({_read_as(rows)})")
+    if rows.currencies:
+        yield _line("currency", ", ".join(rows.currencies))
     for role, label in (("input", "inputs"), ("claimed", "checked")):
         columns = [one for one in rows.columns if one.role == role]
         if columns:
@@ -87,6 +104,9 @@ def _read_as(rows: RowsReport) -> str:
 
 
 def _passed_over(passed: PassedOver) -> str:
+    if passed.files and passed.count:
+        others = passed.count - len(passed.files)
+        return f"{', '.join(passed.files)}{f' and {others:,} more' * (others > 0)}: {passed.reason}"
     if passed.rows is None or passed.count is None:
         return f"sheet {quoted(passed.sheet or '')}: {passed.reason}"
     more = f" and {passed.count - len(passed.rows):,} more" if passed.count > len(passed.rows) else ""
@@ -94,10 +114,14 @@ def _passed_over(passed: PassedOver) -> str:
 
 
 def _problem(problem: RowProblem) -> str:
+    where = problem.file or f"row {problem.row}"
+    where += f":{problem.line}" * bool(problem.line) + f" ({problem.invoice}, {problem.currency})" * bool(
+        problem.invoice
+    )
     if problem.difference is None or len(problem.difference) > 40:
-        return f"row {problem.row}: {problem.reason}"
+        return f"{where}: {problem.reason}"
     values = f"claimed {problem.claimed}, right {problem.right}, difference {problem.difference}"
-    return f"row {problem.row}: `{problem.column}`: {values}"
+    return f"{where}: `{problem.column}`: {values}"
 
 
 def _line(label: str, text: str, colour: str | None = None) -> str:

@@ -9,13 +9,13 @@ Invariants:
 import hashlib
 import os
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from proofmint.claims.core.source import quoted
-from proofmint.pipeline.features.batch.invoices.table import InvoiceTable, PassedFiles
-from proofmint.pipeline.features.batch.reading import Reading, Unreadable
+from proofmint.pipeline.features.batch.invoices.table import PassedFiles
+from proofmint.pipeline.features.batch.reading import Unreadable
 from proofmint.pipeline.support.invoices.document import OPENING_BYTES, is_xml
 from proofmint.pipeline.support.invoices.elements import MOST_BYTES, BadInvoice
 
@@ -25,7 +25,7 @@ _MAC_METADATA = b"\0\5\x16\7"  # macOS writes `._NAME` beside each file that it 
 
 
 class InvoiceFiles:
-    """The e-invoices in several files or folders. It serves where a `TableFile` does."""
+    """The e-invoices in several files or folders."""
 
     def __init__(self, names: Sequence[str], cleanup: ExitStack) -> None:
         """List the files, until `cleanup` ends. Raises Unreadable."""
@@ -76,10 +76,6 @@ class InvoiceFiles:
         name = Path(os.path.relpath(path, self._top)).as_posix()
         self._list.execute("insert or ignore into found values (?, ?)", (os.fsencode(name), os.fsencode(path)))
 
-    def table(self, keys: Collection[str], reading: Reading) -> InvoiceTable:
-        """Return the invoices as a table."""
-        return InvoiceTable(self, reading)
-
     def path(self, at: int) -> str:
         """Return the path of the file at a place, counted from 0."""
         [(path,)] = self._list.execute("select path from files where rowid = ?", (at + 1,))
@@ -108,7 +104,12 @@ class InvoiceFiles:
         yield from self._list.execute("select name, digest from files order by rowid")
 
     def digest(self) -> str:
-        """Return the SHA-256 of what `sha256sum --zero` prints for the files, in the order of their names' bytes."""
+        """Return the SHA-256 of what `sha256sum --zero` prints for the files, in the order of their names' bytes.
+
+        One file has its own digest, as it would if it were named alone.
+        """
+        if self.count == 1:
+            return f"sha256:{next(self.digests())[1]}"
         whole = hashlib.sha256()
         for name, digest in self.digests():
             whole.update(b"%b  %b\0" % (digest.encode(), name))

@@ -14,6 +14,7 @@ from proofmint.claims.core.source import listing
 from proofmint.claims.core.types import Domain, Quantity, dotted
 from proofmint.claims.lower.shapes import leaf_domains
 from proofmint.pipeline.features.batch.arrays import as_texts
+from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.json_text import as_cell
 from proofmint.pipeline.features.batch.sources.table import Block, Cells, InnerKey, LoadedPart, Part, RowSet
@@ -23,6 +24,7 @@ from proofmint.pipeline.support.invoices.fields import InvoiceFields, other_curr
 
 FORMAT = "e-invoices"
 HEADERS = ("file", *(one.name for one in fields(InvoiceFields)))
+PLAIN_HEADERS = HEADERS[: HEADERS.index("lines")]  # Results leave out the lists, which come last.
 _AMOUNTS = {one.name for one in fields(InvoiceFields) if "Numeral" in str(one.type)}
 _PART_FILES, _PART_CHARACTERS, _FIRST_FILES = 2048, 4 * 2**20, 4
 _LISTED_FILES = 10
@@ -84,22 +86,21 @@ class InvoiceTable:
 
     first_row = 1
 
-    def __init__(self, documents: Documents, reading: Reading) -> None:
-        """Raises Unreadable for a flag that says how to read a table."""
+    def __init__(self, documents: Documents, reading: Reading, domains: Mapping[str, Domain]) -> None:
+        """Take the types that a rule gives to its names. Raises Unreadable for a flag that is about tables."""
         if flags := [name for name in _ONLY_FOR_TABLES if getattr(reading, name)]:
             raise Unreadable("schema", f"--{flags[0].replace('_', '-')} does not apply to e-invoices; leave it out")
         self.documents, self.size, self.how = documents, documents.count, {"format": FORMAT}
         self.headers, self.inner_keys = list(HEADERS), list[InnerKey]()
         self.passed_rows, self.passed_sheets = dict[str, RowSet](), dict[str, str]()
-        self._units: dict[str, str] = {}
-
-    def read_as(self, domains: Mapping[str, Domain]) -> None:
-        """Take the types that a rule gives to its columns, so that no amount is read in another currency."""
+        self.currencies = set[str]()  # These are of the invoices that have been read.
+        by_key = {header_key(reading.columns.get(name, name)): domain for name, domain in domains.items()}
         self._units = {
-            f"{name}.{dotted(path)}".rstrip("."): str(leaf.type.unit)
-            for name, domain in domains.items()
-            for path, leaf in leaf_domains(domain).items()
-            if isinstance(leaf.type, Quantity) and str(leaf.type.unit)
+            f"{header}.{dotted(path)}".rstrip("."): str(leaf.type.unit)
+            for header in HEADERS
+            if header in by_key
+            for path, leaf in leaf_domains(by_key[header]).items()
+            if isinstance(leaf.type, Quantity)
         }
 
     def invoice(self, at: int) -> Invoice | BadInvoice:
@@ -132,5 +133,6 @@ class InvoiceTable:
         if isinstance(invoice, BadInvoice):
             where = f"line {invoice.line}: " if invoice.line else ""
             return [name, *[""] * (len(HEADERS) - 1)], where + invoice.message
+        self.currencies.add(invoice.fields.currency)
         faults = (other_currency(one, unit, invoice.fields.currency) for one, unit in self._units.items())
         return [name, *map(as_cell, vars(invoice.fields).values())], next(filter(None, faults), None)

@@ -72,6 +72,11 @@ class TableFile:
 
         return Delimited(text, keys, reading)
 
+    def opening(self, count: int) -> bytes:
+        """Return the file's first bytes."""
+        self._file.seek(0)
+        return self._file.read(min(count, self._state[0]))
+
     def digest(self) -> str:
         """Return the SHA-256 of the file's bytes."""
         self._file.seek(0)

@@ -30,7 +30,11 @@ from proofmint.pipeline.frontends.cli.terminal import show_progress
 def command(
     rule: Annotated[str, typer.Argument(metavar="RULE.yaml", help="A claim file.")],
     rows: Annotated[
-        str, typer.Argument(metavar="ROWS", help="CSV, TSV, XLSX, Parquet or JSON Lines; - for standard input.")
+        list[str],
+        typer.Argument(
+            metavar="ROWS",
+            help="CSV, TSV, XLSX, Parquet or JSON Lines; - for standard input. Or e-invoices: files or folders.",
+        ),
     ],
     out: Annotated[
         Path | None, typer.Option(metavar="RESULTS", help="Write every row's result: .csv, .tsv, .xlsx or .parquet.")
@@ -98,7 +102,7 @@ def command(
         header_row=header_row,
         totals_rows=",".join(totals_rows) if totals_rows else None,
     )
-    job = TableJob(rule, rows, reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler)
+    job = TableJob(rule, tuple(rows), reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler)
     options = Options(
         require=require,
         timeout=timeout,

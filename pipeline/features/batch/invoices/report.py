@@ -1,0 +1,65 @@
+"""Puts a report on e-invoices in their own terms: files and lines in place of rows. It changes no status."""
+
+import re
+from functools import cache
+
+from proofmint.pipeline.features.batch.invoices.table import InvoiceTable, shown
+from proofmint.pipeline.features.batch.report import BatchReport, PassedOver, RowProblem
+from proofmint.pipeline.support.invoices.document import Invoice
+from proofmint.pipeline.support.invoices.elements import BadInvoice
+
+_ROWS = re.compile(r"""`[^`]*`|"[^"]*"|\brows? ([0-9]+(?:(?:, | and )[0-9]+\b(?! more))*)(?: of (\S*[^\s,;:.]))?""")
+_FIRST_NAME = re.compile(r"(?:at index ([0-9]+), )?`(?:stated_)?([\w.]+)(?:\((\w+)\))?")
+_TOTALS = {"allowances": "allowance_total", "charges": "charge_total"}
+
+
+def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
+    """Return the report with the file of each row that it names, and with those passed over. Raises Unreadable."""
+    documents, invoice_at = table.documents, cache(table.invoice)
+
+    def files(match: re.Match[str]) -> str:
+        rows = [int(row) for row in re.findall("[0-9]+", match[1] or "")]
+        if not rows or match[2] not in (None, report.rows.file) or not 0 < min(rows) <= max(rows) <= documents.count:
+            return match[0]
+        return re.sub("[0-9]+", lambda row: shown(documents.path(int(row[0]) - 1)), match[1])
+
+    def placed(problem: RowProblem) -> RowProblem:
+        invoice, said = invoice_at(problem.row - 1), {"reason": _ROWS.sub(files, problem.reason)}
+        found: dict[str, object] = {"file": shown(documents.path(problem.row - 1))}
+        if isinstance(invoice, BadInvoice):
+            return problem.model_copy(update=found | {"line": invoice.line, "reason": invoice.message})
+        found |= {"invoice": invoice.fields.invoice_number, "currency": invoice.fields.currency}
+        return problem.model_copy(update=found | said | {"line": _line_of(problem, invoice)})
+
+    passed = documents.passed_over
+    others = [
+        PassedOver(reason=reason, count=passed.counts[reason], files=tuple(paths))
+        for reason, paths in sorted(passed.first.items())
+    ]
+    rows = {
+        "problems": tuple(map(placed, report.rows.problems)),
+        "passed_over": (*report.rows.passed_over, *others),
+        "totals": tuple(
+            one.model_copy(update={"unit": one.unit or code})
+            for code in table.currencies
+            for one in report.rows.totals
+            if len(table.currencies) == 1
+        ),
+        "currencies": tuple(sorted(table.currencies)),
+    }
+    claims = tuple(
+        one.model_copy(update={"reason": one.reason and _ROWS.sub(files, one.reason)}) for one in report.claims
+    )
+    return report.model_copy(update={"claims": claims, "rows": report.rows.model_copy(update=rows)})
+
+
+def _line_of(problem: RowProblem, invoice: Invoice) -> int | None:
+    """Return the line of the amount that a reason opens with, if it opens with one."""
+    if (first := _FIRST_NAME.match(problem.reason.removeprefix(f"{problem.claim}: "))) is None:
+        return None
+    index, name, argument = first.groups()
+    if index is None:
+        return invoice.places.get(_TOTALS.get(name, name))
+    item, _, field = (argument or name).partition(".")
+    key = f"breakdown[{index}].{field or 'taxable'}" if item == "row" else f"{item}s[{index}].amount"
+    return invoice.places.get(key)
