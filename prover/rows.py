@@ -10,9 +10,9 @@ from fractions import Fraction
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import Disagreement, LimitReached, OutOfTime
 from proofmint.claims.core.terms import Op, Term, walk
-from proofmint.claims.lower.computed_rows import ColumnStatement
 from proofmint.claims.lower.integer_columns import Amounts, Integers, extremes, times
-from proofmint.claims.lower.unrolling import DependsOnData, FilterUnroller
+from proofmint.claims.lower.stated_rows import ColumnStatement
+from proofmint.claims.lower.unrolling import FilterUnroller
 from proofmint.prover.columns import ColumnKernel, RowCondition, Span
 
 FEWEST_LANES = 20  # Setting up a step for columns costs as much as taking it for so many rows.
@@ -47,16 +47,18 @@ class LeanRowChecker:
         return self.kernel.version
 
     def accepts(self, statement: ColumnStatement) -> bool:
-        """Return True if the kernel accepts it, and False if it is too large. Raise Disagreement if it refuses."""
+        """Return True if the kernel accepts it, and False if it is too large. Raise Disagreement if it refuses.
+
+        Raise DependsOnData if the count of a loop, or an exponent, is a column.
+        """
         condition = statement.condition
         try:
             with self._preparing:
                 if condition not in self._prepared:
-                    self._prepared[condition] = None
                     self._prepared[condition] = self._prepare(statement)
             if prepared := self._prepared[condition]:
                 self._check(prepared, [statement.columns[var] for var in prepared.variables], statement.count)
-        except (LimitReached, OutOfTime, DependsOnData, RecursionError):
+        except (LimitReached, OutOfTime, RecursionError):
             self._prepared[condition] = None
             return False
         return prepared is not None

@@ -50,10 +50,16 @@ class LeanStatement:
 class RuleOnFacts:
     """A rule with a term in place of each input: a constant, a placeholder for a row's value, or the input itself."""
 
-    def __init__(self, rule: Rule, facts: Mapping[Input, Term], for_names: tuple[Input, ...] = ()) -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        facts: Mapping[Input, Term],
+        for_names: tuple[Input, ...] = (),
+        definedness: type[Definedness] = Definedness,
+    ) -> None:
         """Take the terms for some of the rule's inputs and of `for_names`. The others fail where they are read."""
         variables = rule.inputs + for_names
-        self.defined = Definedness()
+        self.defined = definedness()
         self._facts = {
             var.term: facts[var] if var in facts else make(Op.MISSING, data=var.name, sort=var.term.sort)
             for var in variables

@@ -1,110 +1,70 @@
-"""Runs a plan on the rows of one shape, and states its results for Lean's kernel to check.
+"""Evaluates a row's terms on many rows by plans, and states the results for Lean's kernel to check.
 
 Invariants:
-- Every result is read from the plan by the unrolled row's own term, so a plan for other terms gives none.
-- A plan runs only on values that are within its ranges, which is all that its proof assumes.
-- Lean is given the inputs as they were read, and each claimed value as it was read wherever that is said to be right.
-  A claimed value that need only be near is given beside the right one, and Lean compares the two.
+- Every result is read from the evaluation by the row program's own term.
+- Only sound rows are kept, and a row that the evaluation left is not sound.
+- `plans` holds every plan that took part in any result.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
-from proofmint.claims.core.errors import Disagreement
-from proofmint.claims.core.terms import Term, variable
-from proofmint.claims.lower.grids import common_step
-from proofmint.claims.lower.integer_columns import Amounts, Flags, times
-from proofmint.claims.lower.rows import UnrolledRow, leaf_variable
-from proofmint.claims.lower.running import PlanRunner
-from proofmint.claims.lower.shapes import term_of
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnStatement:
-    """The condition holds on each of `count` rows, where each variable has its column's value."""
-
-    condition: Term
-    columns: Mapping[Term, Amounts]
-    count: int
-    codes: Mapping[str, int]
+from proofmint.claims.core.terms import Term
+from proofmint.claims.lower.integer_columns import Amounts, Flags, Rows
+from proofmint.claims.lower.loops.bodies import PlanChooser
+from proofmint.claims.lower.loops.frames import Evaluation
+from proofmint.claims.lower.loops.nested import ValueColumn
+from proofmint.claims.lower.rows import RowProgram
+from proofmint.claims.lower.stated_rows import ColumnStatement, RowStater
 
 
 class ComputedRows:
-    """What a plan computes for the sound rows among some. It counts only with a theorem of that plan."""
+    """What plans compute for the sound rows among some. It counts only with a theorem of each of those plans."""
 
-    def __init__(self, row: UnrolledRow, runner: PlanRunner, leaves: Sequence[Amounts], count: int) -> None:
-        """Run the plan on `count` rows, given one column for each leaf. Raise Disagreement if it is not for them."""
-        self.row, self.plan = row, runner.plan
-        self._check_fits(leaves, count)
-        results = self.plan.results
-        values = runner.run({leaf_variable(at): leaf.units for at, leaf in enumerate(leaves)}, count)
-        self.is_sound: Flags = values[results[row.sound].node]
-        if row.has_empty_cell:  # A false claim may have read the empty cell, which makes the row invalid.
-            self.is_sound = np.all([self.is_sound, *(values[results[one].node] for one in row.holds.values())], axis=0)
-        self.count = int(np.count_nonzero(self.is_sound))
-        if self.count < count:
-            leaves = [leaf.only(self.is_sound) for leaf in leaves]
-            values = {node: array[self.is_sound] for node, array in values.items()}
+    def __init__(self, row: RowProgram, cells: Mapping[str, ValueColumn], count: int, choose: PlanChooser) -> None:
+        """Evaluate `count` rows, given a column for each of the program's cells. Raise as `Evaluation` does."""
+        evaluation = Evaluation(row.program, {var: cells[name] for name, var in row.cells.items()}, count, choose)
 
-        def amounts(term: Term) -> Amounts:
-            result = results[term]
-            units = values[result.node].astype(np.int64) if result.node.is_flag else values[result.node]
-            return Amounts(units, result.step, None if result.over is None else values[result.over])
+        def flags(term: Term) -> Flags:
+            column = evaluation.columns[term]
+            assert isinstance(column, Amounts)
+            return column.flags
 
-        self.leaves = leaves
-        self.right = {name: (skeleton, list(map(amounts, terms))) for name, (skeleton, terms) in row.results.items()}
-        self.agrees: dict[str, Flags] = {name: values[results[term].node] for name, term in row.agrees.items()}
-        self.is_exact: dict[str, Flags] = {name: values[results[term].node] for name, term in row.is_exact.items()}
-        self.holds: dict[str, Flags] = {name: values[results[term].node] for name, term in row.holds.items()}
+        self.check, self.count, self.plans = row.check, count, tuple(evaluation.plans)
+        self.cells = {name: cells[name] for name in row.cells}
+        self.right = {name: evaluation.columns[term] for name, term in row.results.items()}
+        self.agrees, self.is_exact, self.holds = (
+            {name: flags(term) for name, term in terms.items()} for terms in (row.agrees, row.is_exact, row.holds)
+        )
+        self.is_wide = evaluation.is_wide
+        self.is_sound = flags(row.sound) & ~evaluation.is_left  # This alone has a lane for each row that was given.
+        self._stater, self._fixed = RowStater(row.check), frozenset[str]()
+        if not self.is_sound.all():
+            self._keep(np.flatnonzero(self.is_sound))
 
-    def _check_fits(self, leaves: Sequence[Amounts], count: int) -> None:
-        """Raise Disagreement unless the plan is for this row's terms, and each value is one that it was proved for."""
-        row, fixed = self.row, dict(self.row.shape.fixed)
-        if len(leaves) != len(row.leaf_names) or any(term not in self.plan.results for term in row.wanted):
-            raise Disagreement("a plan is not for the rows that it was given")
-        for at, leaf in enumerate(leaves):
-            within, (least, most) = self.plan.ranges[leaf_variable(at)], leaf.extremes
-            is_whole_steps = leaf.over is None and leaf.step == within.step and len(leaf.units) == count
-            is_as_fixed = at not in fixed or least * leaf.step == most * leaf.step == fixed[at]
-            if not (is_whole_steps and is_as_fixed and within.least <= least and most <= within.most):
-                raise Disagreement("a row lies outside the range of its plan")
+    def alike(self, chosen: Rows, stater: RowStater, fixed: Iterable[str] = ()) -> "ComputedRows":
+        """Return the chosen rows, whose statement is to have constants in place of the `fixed` variables."""
+        rows = copy(self)
+        vars(rows).pop("in_columns", None)
+        rows._stater, rows._fixed = stater, self._fixed.union(fixed)
+        if len(chosen) < self.count:
+            rows._keep(chosen)
+        return rows
 
-    def claimed(self, name: str) -> list[Amounts]:
-        """Return the leaves of the values that the rows claim for a result. There are none if it has no column."""
-        return [leaf for leaf, owner in zip(self.leaves, self.row.leaf_names, strict=True) if owner == name]
+    def _keep(self, chosen: Rows) -> None:
+        self.count, self.is_wide = len(chosen), self.is_wide[chosen]
+        self.cells, self.right = (
+            {name: column.only(chosen) for name, column in columns.items()} for columns in (self.cells, self.right)
+        )
+        self.agrees, self.is_exact, self.holds = (
+            {name: flags[chosen] for name, flags in named.items()} for named in (self.agrees, self.is_exact, self.holds)
+        )
 
     @cached_property
     def in_columns(self) -> ColumnStatement:
-        """Return the statement that the plan's results are the rule's. Raise LimitReached and RecursionError."""
-        columns, check = {leaf_variable(at): leaf for at, leaf in enumerate(self.leaves)}, self.row.check
-        values = [
-            (name, term_of(check.results[name].type, skeleton, self._stated(name, columns)))
-            for name, (skeleton, _) in self.right.items()
-        ]
-        truths = [(name, _new(columns, Amounts(flags.astype(np.int64))).eq(1)) for name, flags in self.holds.items()]
-        agrees = [(name, _new(columns, Amounts(self.agrees[name].astype(np.int64))).eq(1)) for name in check.tolerant]
-        _new(columns, Amounts(np.zeros(self.count, np.int64)))  # A condition may read no other column.
-        condition = self.row.confirming(tuple(values), tuple(truths), tuple(agrees))
-        return ColumnStatement(condition, columns, self.count, check.codes)
-
-    def _stated(self, name: str, columns: dict[Term, Amounts]) -> Iterator[Term]:
-        """Yield a term for each leaf of a result, and add the columns that it reads."""
-        (skeleton, right), claimed = self.right[name], self.claimed(name)
-        is_claimed = dict(self.row.shape.skeletons).get(name) == skeleton and name not in self.row.check.tolerant
-        for at, amounts in enumerate(right):
-            units, step, over = amounts.units, amounts.step, amounts.over
-            if is_claimed:
-                step, agrees = common_step(step, claimed[at].step) or step, self.agrees[name]
-                units = np.where(agrees, *(times(one.units, int(one.step / step)) for one in (claimed[at], amounts)))
-                over = None if over is None else np.where(agrees, 1, over)
-            above = _new(columns, Amounts(units, step))
-            yield above if over is None else above / _new(columns, Amounts(over))
-
-
-def _new(columns: dict[Term, Amounts], amounts: Amounts) -> Term:
-    """Add a column, and return its variable."""
-    columns[var := variable(f"#stated{len(columns)}")] = amounts
-    return var
+        """Return the statement that these results are the rule's. Raise as `RowStater.state` does."""
+        assert self._stater.check is self.check
+        return self._stater.state(self.cells, self.right, self.agrees, self.holds, self.count, self._fixed)

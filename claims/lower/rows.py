@@ -7,23 +7,22 @@ Invariants:
 - Nothing here takes a result or a truth from its caller without putting it into the condition that a prover checks.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
-from itertools import count
 
 from proofmint.claims.core.deadline import Deadline
-from proofmint.claims.core.errors import ProofmintError
+from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.obligations import Obligation, RuleOnFacts
 from proofmint.claims.core.reals import FinishedSearches
 from proofmint.claims.core.rule import Case, Level, Named, Rule
-from proofmint.claims.core.terms import Term, all_of, number, truth, variable
+from proofmint.claims.core.terms import TRUE, Term, all_of, truth, variable
 from proofmint.claims.core.tolerance import EXACTLY
+from proofmint.claims.core.types import Type, sort_of
 from proofmint.claims.core.values import are_equal, as_term, equal
-from proofmint.claims.lower.shapes import Skeleton, leaf_paths, taken_apart, term_of
-from proofmint.claims.lower.unrolling import PLANNED_OPS, Basics, DependsOnData, FilterUnroller
+from proofmint.claims.lower.loops.frames import Program
+from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +51,12 @@ class RowRule:
         """Return the claimed results that may differ from the right ones."""
         return tuple(name for name in self.claimed if self.results[name].within)
 
+    @cached_property
+    def kinds(self) -> dict[str, Type]:
+        """Return the type of each input and each result."""
+        results = {name: named.type for name, named in self.results.items()}
+        return {var.name: var.domain.type for var in self.rule.inputs} | results
+
     def case_of(self, facts: Mapping[str, Value]) -> Case:
         """Return the case of a row with these facts."""
         given = {**self.constants, **facts}
@@ -61,11 +66,11 @@ class RowRule:
 class RowTerms:
     """The results and claims of a row, with a term for each of its facts."""
 
-    def __init__(self, check: RowRule, facts: Mapping[str, Term]) -> None:
+    def __init__(self, check: RowRule, facts: Mapping[str, Term], definedness: type[Definedness] = Definedness) -> None:
         """Take the facts and the claimed values by name. An input that they and the constants lack fails if read."""
         constants = {var: as_term(value, var.domain.type) for var, value in check.case_of({}).facts.items()}
         given = constants | {var: facts[var.name] for var in check.rule.inputs if var.name in facts}
-        self._check, self._rule = check, RuleOnFacts(check.rule, given)
+        self._check, self._rule = check, RuleOnFacts(check.rule, given, (), definedness)
         self.results = {name: self._rule.value(named.term) for name, named in check.results.items()}
         self.agrees = {
             name: equal(facts[name], self.results[name], named.type, named.within)
@@ -147,70 +152,24 @@ class EvaluatedRows:
         return Obligation("rows", (), (), all_of([row.goal for row in self.rows]))
 
 
-@dataclass(frozen=True)
-class RowShape:
-    """What rows must share to share a plan."""
+class RowProgram:
+    """The terms that frames evaluate for all rows that have cells of these names, however long their lists are."""
 
-    skeletons: tuple[tuple[str, Skeleton], ...]  # These are of the columns that are not empty.
-    fixed: tuple[tuple[int, Fraction], ...] = ()  # These are the leaves that control a loop, by their places.
-
-
-class NeedsValues(ProofmintError):
-    """A loop depends on the leaves at these places, so a shape must fix their values."""
-
-    def __init__(self, places: list[int]) -> None:
-        self.places = places
-
-
-def leaf_variable(place: int) -> Term:
-    """Return the variable for a row's leaf, which is one number among its cells."""
-    return variable(f"#{place}")
-
-
-class UnrolledRow:
-    """The terms for all rows of one shape, with no loops or lists, as a plan computes them."""
-
-    def __init__(self, check: RowRule, shape: RowShape, deadline: Deadline) -> None:
-        """Unroll the terms. Raise NeedsValues, LimitReached and OutOfTime."""
-        self.check, self.shape, fixed = check, shape, dict(shape.fixed)
-        kinds = {var.name: var.domain.type for var in check.rule.inputs}
-        kinds |= {name: named.type for name, named in check.results.items()}
-        leaves: Iterator[Term] = (number(fixed[at]) if at in fixed else leaf_variable(at) for at in count())
-        cells = {name: term_of(kinds[name], skeleton, leaves) for name, skeleton in shape.skeletons}
-        self.leaf_names = [name for name, skeleton in shape.skeletons for _ in leaf_paths(kinds[name], skeleton)]
-        self.has_empty_cell = not cells.keys() >= {*check.inputs}
-        self._conditions: dict[object, Term] = {}
-        self._terms = terms = RowTerms(check, cells)
-        unroller, basics = FilterUnroller(check.codes, deadline, PLANNED_OPS), Basics(deadline)
-
-        def basic(term: Term) -> Term:
-            return basics.flat(unroller.unroll(term))
-
-        self.results: dict[str, tuple[Skeleton, list[Term]]] = {}
-        self.agrees: dict[str, Term] = {}
-        self.is_exact: dict[str, Term] = {}  # Only the tolerant results have this.
-        try:
-            self.sound = basic(terms.sound)
-            self.holds = {name: basic(term) for name, term in terms.holds.items()}
-            for name, named in check.results.items():
-                parts: list[Term] = []
-                skeleton = taken_apart(terms.results[name], named.type, lambda n: int(unroller.constant(n)), parts)
-                self.results[name] = skeleton, list(map(basic, parts))
-                if name in cells:
-                    self.agrees[name] = basic(terms.agrees[name])
-                if name in cells and named.within:
-                    self.is_exact[name] = basic(equal(cells[name], terms.results[name], named.type))
-        except DependsOnData as dependent:
-            raise NeedsValues(sorted(int(name[1:]) for name in dependent.names if name[0] == "#")) from None
-
-    @property
-    def wanted(self) -> list[Term]:
-        """Return the terms that a plan must compute."""
-        leaves = [leaf for _, leaves in self.results.values() for leaf in leaves]
-        return [self.sound, *self.holds.values(), *self.agrees.values(), *self.is_exact.values(), *leaves]
-
-    def confirming(self, *stated: tuple[tuple[str, Term], ...]) -> Term:
-        """Return `RowTerms.confirming` of these names and terms. It is built once for all parts of a table."""
-        if stated not in self._conditions:
-            self._conditions.setdefault(stated, self._terms.confirming(*map(dict, stated)))
-        return self._conditions[stated]
+    def __init__(self, check: RowRule, names: Iterable[str], deadline: Deadline) -> None:
+        """Rewrite the terms. Raise LimitReached and OutOfTime."""
+        self.check = check
+        self.cells = cells = {name: variable(f"#cell {name}", sort_of(check.kinds[name])) for name in names}
+        terms, rewrite = RowTerms(check, cells, LinearDefinedness), FrameRewriter(check.codes, deadline).rewrite
+        self.holds = {name: rewrite(term) for name, term in terms.holds.items()}
+        self.results = {name: rewrite(term) for name, term in terms.results.items()}
+        self.agrees = {name: rewrite(term) for name, term in terms.agrees.items()}
+        self.is_exact = {
+            name: rewrite(equal(cells[name], terms.results[name], check.kinds[name]))
+            for name in check.tolerant
+            if name in cells
+        }
+        # A false claim may have read an empty cell, which makes the row invalid.
+        unless_empty = TRUE if cells.keys() >= {*check.inputs} else all_of(self.holds.values())
+        self.sound = rewrite(terms.sound) & unless_empty
+        flags = (*self.holds.values(), *self.agrees.values(), *self.is_exact.values())
+        self.program = Program([self.sound, *flags, *self.results.values()])

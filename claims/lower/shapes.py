@@ -4,10 +4,9 @@ Invariant: every function takes the leaves in the same order: a list's items in 
 declares them.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from proofmint.claims.core.terms import Op, Term, field, item, length, list_of, make
+from proofmint.claims.core.terms import Op, Term, list_of, make
 from proofmint.claims.core.types import Domain, ListOf, Plain, Record, Type, sort_of
 
 Skeleton = tuple["Skeleton", ...]  # of a list's items or a record's fields; empty for anything else
@@ -28,27 +27,6 @@ def leaf_domains(domain: Domain, path: Path = ()) -> dict[Path, Domain]:
     return {path: domain}
 
 
-def leaf_paths(kind: Type, skeleton: Skeleton, path: Path = ()) -> Iterator[Path]:
-    """Yield for each leaf of the skeleton the fields that lead to it."""
-    if isinstance(kind, ListOf):
-        for part in skeleton:
-            yield from leaf_paths(kind.item, part, path)
-    elif isinstance(kind, Record):
-        for (name, of_field), part in zip(kind.fields, skeleton, strict=True):
-            yield from leaf_paths(of_field, part, (*path, name))
-    else:
-        yield path
-
-
-def value_of(kind: Type, skeleton: Skeleton, next_leaf: Callable[[Type], Any]) -> Any:
-    """Return the value with this skeleton. `next_leaf` gives each leaf in turn, from its type."""
-    if isinstance(kind, ListOf):
-        return tuple([value_of(kind.item, part, next_leaf) for part in skeleton])
-    if isinstance(kind, Record):
-        return {name: value_of(of, part, next_leaf) for (name, of), part in zip(kind.fields, skeleton, strict=True)}
-    return next_leaf(kind)
-
-
 def term_of(kind: Type, skeleton: Skeleton, leaves: Iterator[Term]) -> Term:
     """Return the term with this skeleton and these leaves. Every leaf is a number, and a condition's is 1 or 0."""
     if isinstance(kind, ListOf):
@@ -57,13 +35,3 @@ def term_of(kind: Type, skeleton: Skeleton, leaves: Iterator[Term]) -> Term:
         fields = [term_of(of, part, leaves) for (_, of), part in zip(kind.fields, skeleton, strict=True)]
         return make(Op.RECORD, *fields, data=tuple(name for name, _ in kind.fields), sort=sort_of(kind))
     return next(leaves).eq(1) if kind is Plain.BOOL else next(leaves)
-
-
-def taken_apart(term: Term, kind: Type, count: Callable[[Term], int], leaves: list[Term]) -> Skeleton:
-    """Return the term's skeleton, and add its leaves to `leaves`. `count` works out the length of a list."""
-    if isinstance(kind, ListOf):
-        return tuple([taken_apart(item(term, at), kind.item, count, leaves) for at in range(count(length(term)))])
-    if isinstance(kind, Record):
-        return tuple([taken_apart(field(term, name), of, count, leaves) for name, of in kind.fields])
-    leaves.append(term)
-    return ()

@@ -57,15 +57,16 @@ def check_columns(lean: LeanRowChecker, rows: ComputedRows) -> Theorem | None:
 
 
 def on_rows(rows: ComputedRows | EvaluatedRows, theorems: Sequence[Theorem]) -> JudgedRows:
-    """Return the verdicts on rows that a plan has computed, or that the exact evaluator has. Raise WrongEvidence.
+    """Return the verdicts on rows that plans have computed, or that the exact evaluator has. Raise WrongEvidence.
 
-    For a plan, the first theorem is of the plan, and any other is of its results on these rows.
+    For computed rows, there is first a theorem for each of their plans in turn. Any other is of their results.
     """
     if isinstance(rows, ComputedRows):
-        check, agrees, holds, count = rows.row.check, rows.agrees, rows.holds, rows.count
+        check, agrees, holds, count = rows.check, rows.agrees, rows.holds, rows.count
         is_exact = rows.is_exact
-        verdict_from(None, theorems[:1], Level.Z3, lambda said: said is rows.plan)
-        team = verdict_from(None, theorems, check.level, lambda said: said is rows.plan or said is rows.in_columns)
+        verdict_from(None, of_plans := theorems[: len(rows.plans)], Level.Z3, rows.plans.__contains__)
+        require(tuple(theorem.statement for theorem in of_plans) == rows.plans, "a plan has no theorem")
+        team = verdict_from(None, theorems, check.level, lambda said: said in rows.plans or said is rows.in_columns)
     else:
         check, each, count = rows.check, rows.rows, len(rows.rows)
         require(all(row.check is check for row in each), "a row is of another check")

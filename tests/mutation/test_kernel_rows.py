@@ -13,9 +13,11 @@ from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import Disagreement
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Amounts
+from proofmint.claims.lower.loops.bodies import leaf_variable
 from proofmint.claims.lower.plan import Range
-from proofmint.claims.lower.rows import EvaluatedRow, EvaluatedRows, RowRule, RowShape, UnrolledRow, leaf_variable
+from proofmint.claims.lower.rows import EvaluatedRow, EvaluatedRows, RowProgram, RowRule
 from proofmint.claims.lower.running import PlanRunner
+from proofmint.claims.lower.stated_rows import RowStater
 from proofmint.pipeline.kernel.rows import (
     check_columns,
     check_plan,
@@ -32,7 +34,6 @@ from .test_kernel import LEAN, Z3, World, by_lean, forgeries, rejects
 
 RULE = "inputs: {x: {type: integer, min: 0}}\ndefine: {y: x + 1}\ngiven: {x: 0}\nclaims: {small: x < 5, odd: x == 1}"
 ROWS = [(1, 2), (2, 9), (7, 8), (3, 4)]  # The second claims a wrong value, and the third breaks the claim `small`.
-SHAPE = RowShape((("x", ()), ("y", ())))
 
 
 @pytest.fixture
@@ -54,20 +55,20 @@ def evaluated(world, check, rows=ROWS):
     return together, world.prove(together.obligation)
 
 
-def planned(world, check, shape=SHAPE):
-    row = UnrolledRow(check, shape, Deadline.after(60))
-    ranges = {leaf_variable(at): Range(Fraction(1), -9, 9) for at in range(len(shape.skeletons))}
-    runner = PlanRunner(draft_plan(row.wanted, ranges))
-    return row, runner, check_plan(world.checkers.z3, runner.plan, Deadline.after(60))
+def drafted(request, least=-9, most=9, step=Fraction(1)):
+    ranges = {leaf_variable(at): Range(step, least, most) for at in range(len(request.leaves))}
+    return PlanRunner(draft_plan(request.terms, ranges))
 
 
-def columns(rows):
-    return [Amounts(np.array(column)) for column in zip(*rows, strict=True)], len(rows)
+def on_columns(check, rows, choose=drafted):
+    cells = {name: Amounts(np.array(column)) for name, column in zip("xy", zip(*rows, strict=True), strict=False)}
+    return ComputedRows(RowProgram(check, cells, Deadline.after(60)), cells, len(rows), choose)
 
 
 def computed(world, check, rows=ROWS):
-    row, runner, theorem = planned(world, check)
-    return ComputedRows(row, runner, *columns(rows)), theorem
+    rows = on_columns(check, rows)
+    (plan,) = rows.plans
+    return rows, check_plan(world.checkers.z3, plan, Deadline.after(60))
 
 
 @pytest.mark.parametrize(("path", "names"), [(evaluated, ("exact", "z3")), (computed, ("z3",))])
@@ -86,7 +87,7 @@ def test_only_right_rows_are_verified_and_only_by_their_own_theorem(world, check
 
 def test_lean_vouches_only_for_the_rows_that_it_was_given(world, check):
     rows, theorem = computed(world, replace(check, level=LEAN))
-    others = ComputedRows(rows.row, PlanRunner(rows.plan), *columns(ROWS[:1]))
+    others = on_columns(rows.check, ROWS[:1], lambda _: PlanRunner(rows.plans[0]))
     accepted = check_columns(SimpleNamespace(accepts=lambda _: True, version="4"), rows)
     assert on_rows(rows, [theorem, accepted]).checked_by == ("z3", "lean")
     assert check_columns(SimpleNamespace(accepts=lambda _: False, version="4"), rows) is None
@@ -94,23 +95,38 @@ def test_lean_vouches_only_for_the_rows_that_it_was_given(world, check):
     rejects(on_rows, rows, [by_lean(rows.in_columns)])
 
 
-def test_a_plan_runs_only_on_the_rows_that_it_was_proved_for(world, check):
-    row, runner, _ = planned(world, check)
-    (x, y), count = columns(ROWS)
-    fixed, for_fixed, _ = planned(world, check, replace(SHAPE, fixed=((0, Fraction(1)),)))
-    assert ComputedRows(fixed, for_fixed, *columns([(1, 2), (1, 3)])).agrees["y"].tolist() == [True, False]
+def test_a_plan_runs_only_on_the_rows_that_it_was_proved_for(check):
+    assert on_columns(check, [(10, 11), (1, 2), (1, -10)]).is_sound.tolist() == [False, True, False]
+
+    def turned(request):
+        plan = drafted(request).plan
+        return PlanRunner(
+            replace(plan, results={term: replace(one, step=-one.step) for term, one in plan.results.items()})
+        )
+
     for wrong in (
-        (row, runner, *columns([(10, 9)])),
-        (row, runner, *columns([(1, -10)])),
-        (row, runner, [x, replace(y, step=Fraction(1, 10))], count),
-        (row, runner, [x, replace(y, over=y.units)], count),
-        (row, runner, [x], count),
-        (row, runner, [x, y], count - 1),
-        (row, for_fixed, [x, y], count),
-        (fixed, for_fixed, [x, y], count),
+        lambda request: drafted(request, step=Fraction(1, 10)),
+        lambda request: drafted(replace(request, terms=request.terms[1:])),
+        lambda request: drafted(replace(request, leaves=[*request.leaves, None])),
+        turned,
     ):
         with pytest.raises(Disagreement):
-            ComputedRows(*wrong)
+            on_columns(check, ROWS, wrong)
+
+
+def test_each_plan_that_took_a_row_needs_its_theorem(world, check):
+    rows = on_columns(check, [(1, 2), (50, 51)], lambda request: drafted(request, most=9 + 90 * request.round))
+    first, second = (check_plan(world.checkers.z3, plan, Deadline.after(60)) for plan in rows.plans)
+    assert on_rows(rows, [first, second]).is_verified.tolist() == [True, False]
+    for wrong in ([first], [second], [first, first]):
+        rejects(on_rows, rows, wrong)
+
+
+def test_a_constant_stands_for_a_column_only_if_all_rows_have_it(check):
+    rows, stater = on_columns(check, [(1, 2), (1, 3), (2, 3)]), RowStater(check)
+    assert "#0" not in rows.alike(np.arange(2), stater, ["#0"]).in_columns.condition.free
+    with pytest.raises(Disagreement):
+        _ = rows.alike(np.arange(3), stater, ["#0"]).in_columns
 
 
 def test_no_row_is_verified_that_is_illegal_or_was_not_compared(world, check):
@@ -120,8 +136,8 @@ def test_no_row_is_verified_that_is_illegal_or_was_not_compared(world, check):
     rejects(on_rows, rows, [theorem])
     rows, feedback = evaluated(world, check, [(-1, 0)])
     rejects(on_rows, rows, [feedback])
-    row, runner, theorem = planned(world, check, RowShape(SHAPE.skeletons[:1]))
-    rejects(on_rows, ComputedRows(row, runner, *columns([(1,)])), [theorem])
+    rows, theorem = computed(world, check, [(1,)])
+    rejects(on_rows, rows, [theorem])
     mixed = EvaluatedRows(check, tuple(evaluated(world, one)[0].rows[0] for one in (check, replace(check))))
     rejects(on_rows, mixed, [world.prove(mixed.obligation)])
 

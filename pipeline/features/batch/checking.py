@@ -8,30 +8,31 @@ Invariants:
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 
 from proofmint.claims.check.claim_file import ClaimFile
-from proofmint.claims.core.errors import CheckerUnavailable, LimitReached
+from proofmint.claims.core.errors import CheckerUnavailable
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.rule import Level
 from proofmint.claims.core.types import Quantity
 from proofmint.claims.core.values import unit_of
-from proofmint.claims.lower.computed_rows import ComputedRows
-from proofmint.claims.lower.integer_columns import Rows
+from proofmint.claims.lower.integer_columns import Amounts, Rows
+from proofmint.claims.lower.loops.nested import value_at
 from proofmint.claims.lower.rows import EvaluatedRow
-from proofmint.claims.lower.shapes import value_of
+from proofmint.claims.lower.stated_rows import RowStater
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.features.batch import single
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.layout import Layout
-from proofmint.pipeline.features.batch.leaves import groups_of
+from proofmint.pipeline.features.batch.lean_shapes import with_lean
+from proofmint.pipeline.features.batch.leaves import RowGroup, groups_of
 from proofmint.pipeline.features.batch.near_texts import mark_near_misses
 from proofmint.pipeline.features.batch.planned import PlannedGroup, Planner
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading
@@ -51,7 +52,7 @@ from proofmint.pipeline.features.batch.tally import (
     why_wrong,
 )
 from proofmint.pipeline.features.batch.totals_outline import RowPattern, outline_of
-from proofmint.pipeline.kernel.rows import JudgedRows, check_columns, count_rows, on_rows
+from proofmint.pipeline.kernel.rows import JudgedRows, count_rows, on_rows
 from proofmint.pipeline.kernel.rules import EXACT
 from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status
@@ -100,6 +101,7 @@ class PartChecker:
         self.proving = threading.Lock()
         self.planner = Planner(self.checks.row_rule, checkers.z3, self.proving, seconds)
         self.lean_rows = LeanRowChecker(threads, seconds) if self.checks.row_rule.level is Level.LEAN else None
+        self.stater = RowStater(self.checks.row_rule)
         self.is_closed = False
         _ = checkers.z3.version  # A missing Z3 shows before any row is read.
         self._unconfirmed = 0  # This counts the latest rows, with none confirmed between them.
@@ -119,7 +121,7 @@ class PartChecker:
 
     def close(self) -> None:
         """Stop the checks that are under way, and the processes that check columns."""
-        self.is_closed = True
+        self.is_closed = self.planner.prover.is_closed = True
         if self.lean_rows:
             self.lean_rows.kernel.close()
 
@@ -214,58 +216,57 @@ class _BlockCheck:
         if findings:
             self.findings[row] = findings
 
-    def _mark_judged(self, rows: Rows, judged: JudgedRows, path: RowPathName) -> Rows:
+    def _mark_judged(self, rows: Rows, judged: JudgedRows, paths: Mapping[RowPathName, int]) -> Rows:
         """Mark the rows as the kernel has judged them, and count them. Return the places among them of the refuted."""
         wrong = np.flatnonzero(~judged.is_verified)
         self.codes[rows if len(rows) < self.block.count else slice(None)] = _VERIFIED_CODE
         self.codes[rows[wrong]] = _PROBLEMS.index(Status.REFUTED)
         self.tally.add_verdicts(judged.verdicts)
-        self.tally.paths[path, judged.checked_by] += len(rows)
+        self.tally.paths += Counter({(path, judged.checked_by): count for path, count in paths.items()})
         self.tally.versions |= judged.versions
         self.tally.tolerated += Counter(judged.tolerated)
         return wrong
 
     def _check_by_plans(self) -> set[int]:
         """Check the rows that a plan fits, and return the others."""
-        left = {row for column in self.columns.values() for row in (*column.bad, *column.odd)}
+        left = {row for column in self.columns.values() for row in column.bad}
         rows = np.arange(self.block.count)
         if left or self.block.broken:
             rows = np.delete(rows, [*left, *self.block.broken])
         for group in groups_of(self.columns, rows) if len(rows) else ():
-            has_claims = self.checks.layout.claimed.keys() <= dict(group.shape.skeletons).keys()
-            for planned in self.checker.planner.compute(group) if has_claims else [group.rows]:
-                if not isinstance(planned, PlannedGroup):
-                    left.update(planned.tolist())
-                elif judged := self._judged(planned):
-                    self._take(planned, judged)
+            has_claims = self.checks.layout.claimed.keys() <= group.cells.keys()
+            for planned in self._vouched(group) if has_claims else [group.rows]:
+                if isinstance(planned, PlannedGroup):
+                    self._take(planned, on_rows(planned.computed, planned.theorems))
                 else:
-                    left.update(planned.rows.tolist())
+                    left.update(planned.tolist())
         return left - self.block.broken.keys()
 
-    def _judged(self, planned: PlannedGroup) -> JudgedRows | None:
-        """Return the kernel's judgement of the rows, or None if they are too large for a Lean that is required."""
-        if (lean := self.checker.lean_rows) is None:
-            return on_rows(planned.computed, [planned.theorem])
-        with suppress(LimitReached, RecursionError):
-            if by_lean := check_columns(lean, planned.computed):
-                self.tally.warnings |= set() if lean.kernel.is_sandboxed else {UNSANDBOXED}
-                return on_rows(planned.computed, [planned.theorem, by_lean])
-        return None
+    def _vouched(self, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
+        """Yield each row once: as computed, with the theorems that the level asks for, or as left."""
+        for planned in self.checker.planner.compute(group):
+            if (lean := self.checker.lean_rows) is None or not isinstance(planned, PlannedGroup):
+                yield planned
+                continue
+            for checked in with_lean(lean, self.checker.stater, planned):
+                if isinstance(checked, PlannedGroup) and not lean.kernel.is_sandboxed:
+                    self.tally.warnings.add(UNSANDBOXED)
+                yield checked
 
     def _take(self, planned: PlannedGroup, judged: JudgedRows) -> None:
         """Record the statuses, reasons, results and totals of rows that a plan has computed."""
         rows, computed = planned.rows, planned.computed
-        wrong = self._mark_judged(rows, judged, "fast" if planned.is_narrow else "wide")
+        wide = int(np.count_nonzero(computed.is_wide))
+        wrong = self._mark_judged(rows, judged, {"fast": len(rows) - wide, "wide": wide})
         others = self._explain_at_once(planned, wrong[SHOWN:], self.results) if self.results else wrong[:0]
         for at in [*wrong[:SHOWN].tolist(), *others.tolist()]:
             self.findings[int(rows[at])] = self._findings(planned, at)
         for name, flags in computed.holds.items():
             self._count_false(name, rows[~flags])
         for name, named in self.checks.results.items():
-            amounts = computed.right[name][1]
             if isinstance(named.type, Quantity):
-                claimed = computed.claimed(name)
-                said, right = claimed[0].total() if claimed else Fraction(0), amounts[0].total()
+                said = cast(Amounts, computed.cells[name]).total() if name in computed.cells else Fraction(0)
+                right = cast(Amounts, computed.right[name]).total()
                 self.tally.count_in(name, None if said is None or right is None else (said, right))
         if self.results:
             self.results.put_computed(rows, computed)
@@ -279,12 +280,12 @@ class _BlockCheck:
         reasons: list[list[str]] = [[] for _ in plain]
         for name, agrees in computed.agrees.items():
             if len(places := np.flatnonzero(~agrees[plain])):
-                named, claimed = self.checks.results[name], computed.claimed(name)
+                named = self.checks.results[name]
                 if not isinstance(named.type, Quantity):
                     return wrong
                 sides = [
-                    short_decimals(named.type, amounts[0].only(plain[places]))
-                    for amounts in (claimed, computed.right[name][1])
+                    short_decimals(named.type, cast(Amounts, amounts).only(plain[places]))
+                    for amounts in (computed.cells[name], computed.right[name])
                 ]
                 if sides[0] is None or sides[1] is None:
                     return wrong
@@ -294,21 +295,12 @@ class _BlockCheck:
         results.put_reasons(planned.rows[plain], map("; ".join, reasons))
         return wrong[~is_plain]
 
-    def _right(self, computed: ComputedRows, name: str, at: int) -> Value:
-        """Return a result's value in one of the computed rows."""
-        skeleton, amounts = computed.right[name]
-        leaves = (one.at(at) for one in amounts)
-        value: Value = value_of(
-            self.checks.results[name].type, skeleton, lambda kind: self.texts.value(next(leaves), kind)
-        )
-        return value
-
     def _findings(self, planned: PlannedGroup, at: int) -> list[RowFinding]:
         """Return what is wrong with one of the computed rows."""
         computed, row, findings = planned.computed, int(planned.rows[at]), []
         for name, agrees in computed.agrees.items():
             if not agrees[at] and (claimed := self.columns[name].value(row)) is not None:
-                right = self._right(computed, name, at)
+                right = value_at(computed.right[name], self.checks.results[name].type, at, self.texts.value)
                 findings.append(mismatch(self.checks.results[name], self.columns[name].header, claimed, right))
         false = [claim for claim in self.checks.claims if not (claim.advisory or computed.holds[claim.name][at])]
         case = self.checks.row_rule.case_of(self._facts(row) if false else {})
@@ -348,7 +340,7 @@ class _BlockCheck:
         evaluated = {row: one.evaluated for row, one in examined.items() if one.evaluated}
         for places, judged in self.checker.confirm(evaluated) if evaluated else ():
             if isinstance(judged, JudgedRows):
-                self._mark_judged(np.array(places), judged, "single")
+                self._mark_judged(np.array(places), judged, {"single": len(places)})
                 if Level.LEAN in judged.versions and not self.checker.checkers.is_lean_sandboxed:
                     self.tally.warnings.add(UNSANDBOXED)
             else:

@@ -5,22 +5,25 @@ Invariants:
 - Two texts have the same number only if they are the same text.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import cached_property
 from itertools import count, filterfalse
+from math import ceil, floor
 
 import numpy as np
 import pyarrow.compute as pc
 
 from proofmint.claims.core import limits
+from proofmint.claims.core.arithmetic import FIRST_DAY, LAST_DAY
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.numerals import decimal_places
 from proofmint.claims.core.source import quoted
 from proofmint.claims.core.text import normal_text
 from proofmint.claims.core.types import Choice, Domain, Plain, Quantity, Type
-from proofmint.claims.lower.integer_columns import Integers, Rows
-from proofmint.claims.lower.shapes import Path, Skeleton, leaf_domains, leaf_paths, value_of
+from proofmint.claims.lower.integer_columns import Amounts, narrowed
+from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, value_at
+from proofmint.claims.lower.shapes import Path, leaf_domains
 from proofmint.pipeline.features.batch.amounts import Numbers, put_values, read_amounts
 from proofmint.pipeline.features.batch.arrays import as_numpy
 from proofmint.pipeline.features.batch.clock_cells import read_datetime_cell, read_time_cell
@@ -113,7 +116,7 @@ class Column(Spread):
             }
         except Unreadable as fault:
             raise Unreadable(fault.code, f"in the column {quoted(header)}, {fault.message}") from None
-        self.odd: set[int] = set()  # rows that no plan can take
+        self.odd: set[int] = set()  # These rows have a number that is off its column's step.
         is_whole_cell = not (self.starts or domain.may_be_left_out)
         for path, numbers in self.numbers.items():
             if known := self.known.get(path):
@@ -121,9 +124,8 @@ class Column(Spread):
             self.odd.update(self.row_of(path, place) for place in numbers.odd)
             for place, reason in (numbers.bad | dict.fromkeys(() if is_whole_cell else numbers.blank, EMPTY)).items():
                 self.mark_bad(path, place, reason)
-        if is_whole_cell and (blank := self.numbers[()].blank):
-            self.skeletons, self.skeleton_of = [(), None], np.zeros(len(cells.text), np.intp)
-            self.skeleton_of[blank] = 1
+        if is_whole_cell:
+            self.is_empty[self.numbers[()].blank] = True
 
     def _read(self, cells: Cells, domain: Domain, spelling: Spelling) -> Numbers:
         """Return the numbers for one kind of leaf. Raise Unreadable and WrongGuess."""
@@ -143,36 +145,46 @@ class Column(Spread):
                 return _each_distinct(cells, read_truth)
         return _each_distinct(cells, self._texts.code, self._texts.plain_codes)
 
-    def skeleton(self, row: int) -> Skeleton | None:
-        """Return the skeleton of the row's value, or None for an empty cell."""
-        return self.skeletons[0 if self.skeleton_of is None else self.skeleton_of[row]]
+    @cached_property
+    def on_steps(self) -> ValueColumn:
+        """Return the values of all rows. Those of a bad row, an odd one or an empty cell mean nothing."""
+        return self._nested(self.domain, (), 0, with_odd=False)
 
-    def places(self, skeleton: Skeleton) -> list[tuple[Path, int]]:
-        """Return where each leaf of a skeleton lies, counted from its row's start."""
-        seen: Counter[Path] = Counter()
-        places = []
-        for path in leaf_paths(self.domain.type, skeleton):
-            places.append((path, seen[path]))
-            seen[path] += 1
-        return places
+    @cached_property
+    def with_odd(self) -> ValueColumn:
+        """Return `on_steps` with the right values for the odd rows too, for which some numbers are fractions."""
+        return self._nested(self.domain, (), 0, with_odd=True)
 
-    def units(self, path: Path, offset: int, rows: Rows) -> Integers:
-        """Return one leaf's units for these rows, which are in ascending order and share a skeleton."""
-        units = self.numbers[path].units
-        if self.starts:
-            return units[self.starts[path][rows] + offset]
-        return units if len(rows) == len(units) else units[rows]
+    def _nested(self, domain: Domain, path: Path, depth: int, *, with_odd: bool) -> ValueColumn:
+        """Return the column of all values at one place in the type."""
+        if domain.item is not None:
+            return Lists.of(self.lengths[path, depth], self._nested(domain.item, path, depth + 1, with_odd=with_odd))
+        if domain.fields:
+            return Records({name: self._nested(of, (*path, name), 0, with_odd=with_odd) for name, of in domain.fields})
+        numbers = self.numbers[path]
+        if not (with_odd and numbers.odd):
+            return Amounts(numbers.units, numbers.step, expected=_expected(domain, numbers.step))
+        units, over = numbers.units.astype(object), np.ones(len(numbers.units), object)
+        for place, value in numbers.odd.items():
+            units[place], over[place] = (value / numbers.step).as_integer_ratio()
+        return Amounts(narrowed(units), numbers.step, narrowed(over))
 
     def value(self, row: int) -> Value | None:
         """Return the value in a row that is not bad, or None for an empty cell."""
-        if (skeleton := self.skeleton(row)) is None:
+        if self.is_empty[row]:
             return None
-        leaves = (
-            self.numbers[path].at(int(self.starts[path][row]) + offset if self.starts else row)
-            for path, offset in self.places(skeleton)
-        )
-        value: Value = value_of(self.domain.type, skeleton, lambda kind: self._texts.value(next(leaves), kind))
+        column = self.with_odd if row in self.odd else self.on_steps
+        value: Value = value_at(column, self.domain.type, row, self._texts.value)
         return value
+
+
+def _expected(domain: Domain, step: Fraction) -> tuple[int | None, int | None]:
+    """Return the bounds of a single value's domain, in steps."""
+    least, most = (FIRST_DAY, LAST_DAY) if domain.type is Plain.DATE else (None, None)
+    return (
+        least if domain.least is None else ceil(domain.least / step),
+        most if domain.most is None else floor(domain.most / step),
+    )
 
 
 def _each_distinct(

@@ -1,145 +1,173 @@
-"""Chooses plans for groups of rows, and has Z3 prove them. These are the fast and the wide path.
+"""Chooses a plan for each body of a rule, and has Z3 prove it. These are the fast and the wide path.
 
-Nothing here need be trusted: `ComputedRows` checks that a plan is for its rows, and the kernel asks for its theorem.
+Nothing here need be trusted: `Body` checks that a plan is for its lanes, and the kernel asks for its theorem.
 """
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 
+import numpy as np
+
+from proofmint.claims.core.binding import reachable
 from proofmint.claims.core.deadline import Deadline
-from proofmint.claims.core.errors import Disagreement, LimitReached, OutOfTime
-from proofmint.claims.core.terms import Term
+from proofmint.claims.core.errors import CheckerUnavailable, Disagreement, LimitReached, OutOfTime
+from proofmint.claims.core.terms import ListSort, Term
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Rows
-from proofmint.claims.lower.plan import Range
-from proofmint.claims.lower.rows import NeedsValues, RowRule, RowShape, UnrolledRow
+from proofmint.claims.lower.loops.bodies import PlanRequest, leaf_variable
+from proofmint.claims.lower.loops.nested import TooManyItems
+from proofmint.claims.lower.plan import Plan
+from proofmint.claims.lower.rows import RowProgram, RowRule
 from proofmint.claims.lower.running import PlanRunner
 from proofmint.pipeline.features.batch.leaves import RowGroup
+from proofmint.pipeline.features.batch.plan_ranges import Ranges, covers, ranges_of, usual_ranges
 from proofmint.pipeline.kernel.rows import check_plan
 from proofmint.pipeline.kernel.theorems import Theorem
 from proofmint.proposer.planning import draft_plan
 from proofmint.z3_checks.plan import WrongPlan
 from proofmint.z3_checks.process import Z3
 
-FEWEST_ROWS = 6  # Below this, checking each row costs less than proving a plan.
+FEWEST_ROWS = 6  # Below this, checking each row costs less than proving a plan, unless the rule has lists.
+_USUAL = ((0.99, 0), (0.5, 12), (0.5, 6), (0.5, 0))  # Each is a share of the lanes, and bits to spare.
 
 
 @dataclass(frozen=True)
 class PlannedGroup:
-    """The sound rows of a group, with what a plan computed for them, and Z3's theorem of that plan."""
+    """The sound rows of a group, with what plans computed for them, and Z3's theorem of each plan."""
 
     rows: Rows
     computed: ComputedRows
-    theorem: Theorem
-    is_narrow: bool
+    theorems: tuple[Theorem, ...]
 
 
 class _Plans:
-    """The plans that were drafted, and those that were proved, for rows of one shape."""
+    """The plans that were drafted, and those that were proved, for one body with leaves in the same steps."""
 
-    def __init__(self, row: UnrolledRow) -> None:
-        self.row = row
-        self.proved: dict[PlanRunner, Theorem] = {}
-        self._drafts: dict[tuple[Range, ...], PlanRunner] = {}
+    def __init__(self, terms: tuple[Term, ...]) -> None:
+        self._terms = terms
+        self.proved: dict[Ranges, PlanRunner] = {}
+        self.is_hopeless = False
+        self._drafts: dict[Ranges, PlanRunner | None] = {}
 
-    def covering(self, ranges: Mapping[Term, Range]) -> PlanRunner | None:
-        """Return a proved plan in 64 bits for these ranges, if there is one."""
-        proved = tuple(self.proved)  # Another thread may add to it.
-        return next((one for one in proved if one.is_narrow and _covers(one.plan.ranges, ranges)), None)
+    def covering(self, request: PlanRequest, *, is_narrow: bool) -> PlanRunner | None:
+        """Return a proved plan for all lanes, in 64 bits or not, if there is one."""
+        proved = tuple(self.proved.items())  # Another thread may add to it.
+        return next((one for key, one in proved if one.is_narrow == is_narrow and covers(key, request.leaves)), None)
 
-    def draft(self, ranges: Mapping[Term, Range]) -> PlanRunner:
-        """Return a plan for these ranges, which may not be proved yet. Raise LimitReached."""
-        if (key := tuple(ranges.values())) not in self._drafts:
-            self._drafts[key] = PlanRunner(draft_plan(self.row.wanted, ranges))
-        return self._drafts[key]
+    def best(self, request: PlanRequest) -> Ranges | None:
+        """Return the ranges of a plan: in 64 bits for all lanes or for most, or else a wide one for all or for half."""
+        for ranges in self._narrow_ranges(request):
+            may_fit = all(max(-one.least, one.most).bit_length() <= 64 for one in ranges)
+            if may_fit and (draft := self.draft(ranges)) and draft.is_narrow:
+                return ranges
+        if found := self.covering(request, is_narrow=False):
+            return tuple(found.plan.ranges.values())
+        if self.draft(ranges := ranges_of(request.leaves, 8)):
+            return ranges
+        return ranges if self.draft(ranges := usual_ranges(request.leaves, 0.5, 0)) else None
+
+    def _narrow_ranges(self, request: PlanRequest) -> Iterator[Ranges]:
+        yield from (ranges_of(request.leaves, slack) for slack in (8, 1))
+        if request.round == 0:
+            for ranges, runner in self.proved.items():
+                if runner.is_narrow and (inside := request.within(ranges)) is not None and inside.mean() >= 0.9:
+                    yield ranges
+            yield from (usual_ranges(request.leaves, share, spare) for share, spare in _USUAL)
+
+    def draft(self, ranges: Ranges) -> PlanRunner | None:
+        """Return a plan for these ranges, which may not be proved yet, or None if there is none."""
+        if ranges not in self._drafts:
+            try:
+                by_variable = {leaf_variable(at): one for at, one in enumerate(ranges)}
+                self._drafts[ranges] = PlanRunner(draft_plan(self._terms, by_variable))
+            except (LimitReached, RecursionError):
+                self._drafts[ranges] = None
+        return self._drafts[ranges]
+
+
+class PlanProver:
+    """Answers requests for plans, and keeps their theorems. Any thread may use it, as `proving` guards Z3."""
+
+    def __init__(self, z3: Z3, proving: threading.Lock, seconds: float, fewest_lanes: int = 1) -> None:
+        """Take the time for each plan, and how many lanes are worth a new one."""
+        self._z3, self._proving, self._seconds, self._fewest_lanes = z3, proving, seconds, fewest_lanes
+        self._plans: dict[tuple[tuple[Term, ...], tuple[Fraction, ...]], _Plans] = {}
+        self.theorems: dict[Plan, Theorem] = {}
+        self.is_closed = False
+
+    def choose(self, request: PlanRequest) -> PlanRunner | None:
+        """Return a proved plan for all lanes or for some, or None if there is none. Raise CheckerUnavailable."""
+        if self.is_closed:
+            raise CheckerUnavailable("the run was stopped")
+        key = request.terms, tuple([leaf.step for leaf in request.leaves])
+        plans = self._plans.get(key) or self._plans.setdefault(key, _Plans(request.terms))
+        if found := plans.covering(request, is_narrow=True):
+            return found
+        if plans.is_hopeless or (request.round and request.count < self._fewest_lanes):
+            return plans.covering(request, is_narrow=False)
+        with self._proving:
+            return plans.covering(request, is_narrow=True) or self._proved(plans, plans.best(request))
+
+    def _proved(self, plans: _Plans, ranges: Ranges | None) -> PlanRunner | None:
+        """Return the plan for these ranges once Z3 has proved it, or None. Raise CheckerUnavailable."""
+        if ranges is None or (draft := plans.draft(ranges)) is None:
+            return None
+        if ranges not in plans.proved and not plans.is_hopeless:
+            try:
+                self.theorems[draft.plan] = check_plan(self._z3, draft.plan, Deadline.after(self._seconds))
+                plans.proved[ranges] = draft
+            except (LimitReached, OutOfTime, RecursionError):
+                plans.is_hopeless = True
+            except WrongPlan as wrong:
+                raise Disagreement(f"a plan for the rows is not proved, as {str(wrong)[:600]}") from None
+        return plans.proved.get(ranges)
 
 
 class Planner:
-    """Sends groups of rows through plans. Any thread may use it, as the lock `proving` guards Z3."""
+    """Sends groups of rows through plans. Any thread may use it."""
 
     def __init__(self, check: RowRule, z3: Z3, proving: threading.Lock, seconds: float) -> None:
-        self._check, self._z3, self._proving, self._seconds = check, z3, proving, seconds
-        # A list holds the places of the leaves that a shape must fix. It is empty if no plan will do.
-        self._shapes: dict[RowShape, _Plans | list[int]] = {}
+        self._check, self._proving, self._seconds = check, proving, seconds
+        terms = [*(named.term for named in check.results.values()), *check.claims.values()]
+        terms += [assumed.term for assumed in check.rule.assumptions]
+        has_lists = any(isinstance(part.sort, ListSort) for part in reachable(terms))
+        self._fewest_rows = -(-FEWEST_ROWS // 6) if has_lists else FEWEST_ROWS
+        self.prover = PlanProver(z3, proving, seconds, self._fewest_rows)
+        self._programs: dict[tuple[str, ...], RowProgram | None] = {}  # by the names of the cells
 
     def compute(self, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
         """Yield each row once: as computed, or as left for the single path. Raise CheckerUnavailable."""
-        if (inside := group.within([leaf.declared for leaf in group.leaves])) is not None:
-            yield group.rows[~inside]
-            group = group.only(inside)
-        plans = self._plans(group.shape) if len(group.rows) >= FEWEST_ROWS else []
-        if isinstance(plans, list):
-            for part in group.by_values(plans) if plans else ():
-                yield from self.compute(part)
-            if not plans:
-                yield group.rows
+        names, rows = tuple(group.cells), group.rows
+        if (row := self._program(names) if len(rows) >= self._fewest_rows or names in self._programs else None) is None:
+            yield rows
             return
-        runner = self._runner(plans, group, may_leave_rows=True)
-        if runner is None:
-            yield group.rows
-        elif (inside := group.within([(one.least, one.most) for one in runner.plan.ranges.values()])) is None:
-            yield from _run(plans, runner, group)
+        try:
+            computed = ComputedRows(row, group.cells, len(rows), self.prover.choose)
+        except TooManyItems as excess:
+            pieces = np.array_split(np.arange(len(rows)), min(len(rows), excess.share + excess.share // 8))
+        except (LimitReached, RecursionError):
+            pieces = []
         else:
-            yield from _run(plans, runner, group.only(inside))
-            rest = group.only(~inside)
-            wide = self._runner(plans, rest, may_leave_rows=False) if len(rest.rows) >= FEWEST_ROWS else None
-            yield from [rest.rows] if wide is None else _run(plans, wide, rest)
+            if computed.count < len(rows):
+                yield rows[~computed.is_sound]
+                rows = rows[computed.is_sound]
+            if len(rows):
+                yield PlannedGroup(rows, computed, tuple([self.prover.theorems[plan] for plan in computed.plans]))
+            return
+        if len(pieces) < 2:
+            yield rows
+        else:
+            for piece in pieces:
+                yield from self.compute(group.only(piece))
 
-    def _plans(self, shape: RowShape) -> _Plans | list[int]:
-        if shape not in self._shapes:
+    def _program(self, names: tuple[str, ...]) -> RowProgram | None:
+        if names not in self._programs:
             with self._proving:
                 try:
-                    if shape not in self._shapes:
-                        self._shapes[shape] = _Plans(UnrolledRow(self._check, shape, Deadline.after(self._seconds)))
-                except NeedsValues as needed:
-                    self._shapes[shape] = needed.places
+                    if names not in self._programs:
+                        self._programs[names] = RowProgram(self._check, names, Deadline.after(self._seconds))
                 except (LimitReached, OutOfTime, RecursionError):
-                    self._shapes[shape] = []
-        return self._shapes[shape]
-
-    def _runner(self, plans: _Plans, group: RowGroup, *, may_leave_rows: bool) -> PlanRunner | None:
-        """Return a proved plan: in 64 bits if there is one for all rows or for most, and else a wide one, or None."""
-        if found := plans.covering(group.ranges(1)):
-            return found
-        with self._proving:
-            if found := plans.covering(group.ranges(1)):
-                return found
-            try:
-                drafts = map(plans.draft, _ranges_to_try(group, may_leave_rows))
-                draft = next((one for one in drafts if one.is_narrow), None) or plans.draft(group.ranges(8))
-                if draft not in plans.proved:
-                    plans.proved[draft] = check_plan(self._z3, draft.plan, Deadline.after(self._seconds))
-            except LimitReached:
-                return None
-            except (OutOfTime, RecursionError):
-                self._shapes[group.shape] = []
-                return None
-            except WrongPlan as wrong:
-                raise Disagreement(f"a plan for the rows is not proved, as {str(wrong)[:600]}") from None
-        return draft
-
-
-def _run(plans: _Plans, runner: PlanRunner, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
-    """Yield the rows that are not sound, and then the others as computed. Raise Disagreement."""
-    if not len(rows := group.rows):
-        return
-    computed = ComputedRows(plans.row, runner, [leaf.amounts for leaf in group.leaves], len(rows))
-    if computed.count < len(rows):
-        yield rows[~computed.is_sound]
-        rows = rows[computed.is_sound]
-    if len(rows):
-        yield PlannedGroup(rows, computed, plans.proved[runner], runner.is_narrow)
-
-
-def _ranges_to_try(group: RowGroup, may_leave_rows: bool) -> Iterator[dict[Term, Range]]:
-    yield from map(group.ranges, (8, 1))
-    if may_leave_rows:
-        yield from (group.usual_ranges(share, spare) for share, spare in ((0.99, 0), (0.5, 12), (0.5, 6), (0.5, 0)))
-
-
-def _covers(outer: Mapping[Term, Range], inner: Mapping[Term, Range]) -> bool:
-    return all(
-        (wide := outer[var]).step == within.step and wide.least <= within.least and within.most <= wide.most
-        for var, within in inner.items()
-    )
+                    self._programs[names] = None
+        return self._programs[names]

@@ -75,7 +75,11 @@ def _in_column(column: Column, fault: str) -> RowFinding:
 
 def false_claim(claim: Holds, case: Case) -> RowFinding:
     """Return the finding that says why the claim is false on the case."""
-    return RowFinding(f"{claim.name}: {why_not(claim.condition.term, case)}", claim=claim.name)
+    try:
+        reason = why_not(claim.condition.term, case)
+    except LimitReached:  # Plans take longer loops than the evaluator does.
+        reason = "it is false"
+    return RowFinding(f"{claim.name}: {reason}", claim=claim.name)
 
 
 def _work_out(checks: Checks, columns: Mapping[str, Column], row: EvaluatedRow) -> SingleRow:

@@ -26,7 +26,7 @@ from proofmint.claims.core.types import CONTENT, PRESENT, Choice, Domain, Option
 from proofmint.claims.core.units import Units
 from proofmint.claims.core.values import as_json
 from proofmint.claims.lower.integer_columns import Rows
-from proofmint.claims.lower.shapes import Path, Skeleton, is_nested, leaf_domains
+from proofmint.claims.lower.shapes import Path, is_nested, leaf_domains
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, one_text
 from proofmint.pipeline.features.batch.near_names import header_key, misspells
 from proofmint.pipeline.features.batch.sources.json_text import as_cell, read_json
@@ -51,8 +51,7 @@ class Spread:
         self.origin = cells.origin if isinstance(cells, NestedCells) else None
         self._is_flat = False
         self.bad_items: dict[int, int] = {}  # By row, the place in `origin` of the item or record that makes it bad.
-        self.skeletons: list[Skeleton | None] = [()]  # None for an empty cell
-        self.skeleton_of: Rows | None = None  # for each row, unless all have the first
+        self.is_empty = np.zeros(len(cells), bool)  # These rows have a placeholder, and no value.
         self.bad = dict(cells.faults)
         # A default, a placeholder or a pattern gives the leaves at these places their value, and their cells are empty.
         self.known: dict[Path, dict[Value, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -92,22 +91,16 @@ class Spread:
         is_there = np.ones(count, bool) if cells.present is None else cells.present
         starts = cells.offsets[:-1] if isinstance(cells, ListCells) else np.arange(count)
         lead: Path = (CONTENT,) if is_optional else ()
-        self.leaves, shapes = {}, list[Skeleton]()
+        self.leaves, self.is_empty = {}, ~(is_there | is_optional)
         if is_optional:
             flags = Cells(pc.if_else(as_arrow(is_there), one_text("true"), one_text("false")))
             self.leaves[PRESENT,], self.starts[PRESENT,] = flags, np.arange(count)
         absent = [] if isinstance(cells, ListCells) else np.flatnonzero(~is_there).tolist()
         for path, (part, of) in parts.items():
             self._take_single(Spread(part, of), of, (*lead, *path), starts, absent)
-            shapes.append(((), ()) if isinstance(of.type, OptionalOf) else ())
-        found, kinds = [shapes[0] if () in parts else tuple(shapes)], np.zeros(count, np.intp)
         if isinstance(cells, ListCells):
             lengths = self.lengths[lead, 0] = np.diff(cells.offsets)
             self.bad = dict.fromkeys(np.flatnonzero(lengths > limits.LIST_ITEMS).tolist(), _TOO_LONG) | self.bad
-            distinct, kinds = np.unique(lengths, return_inverse=True)
-            found = [(found[0],) * length for length in distinct.tolist()]
-        self.skeletons = [None, *(((), one) if is_optional else one for one in found)]
-        self.skeleton_of = (kinds + 1) * (is_there | is_optional)
 
     def _take_single(self, single: "Spread", domain: Domain, path: Path, starts: Rows, absent: list[int]) -> None:
         """Take over the leaves of one field, or of plain items. The rows in `absent` have no record."""
@@ -137,14 +130,14 @@ class Spread:
         cells = replace(cells, text=pc.if_else(as_arrow(is_left_out), one_text(""), cells.text))
         if isinstance(domain.type, OptionalOf):
             flags = Cells(pc.if_else(as_arrow(is_left_out), one_text("false"), one_text("true")))
-            self.leaves, self.skeletons = {(PRESENT,): flags, (CONTENT,): cells}, [((), ())]
+            self.leaves = {(PRESENT,): flags, (CONTENT,): cells}
             self.known[CONTENT,][plainest(domain.content)] = places
         elif places:
             self.leaves, self.known[()][domain.default] = {(): cells}, places
             self.defaults[""], self.rows_by_default[""] = as_json(domain.default, kind), len(places)
 
     def _spread(self, written: list[str], counts: list[int], domain: Domain) -> None:
-        """Read each cell as JSON or by its pattern, and gather its skeleton and leaves. It stands for so many rows."""
+        """Read each cell as JSON or by its pattern, and gather its lengths and leaves. It stands for so many rows."""
         self._found: dict[Path, list[object]] = {path: [] for path in leaf_domains(domain)}
         self._keys: dict[tuple[Path, tuple[str, ...]], list[str | None]] = {}
         self._matches: dict[tuple[Path, str], tuple[Value, dict[str, JsonValue]]] = {}
@@ -152,8 +145,7 @@ class Spread:
         self._lengths: dict[ListPlace, list[int]] = {place: [] for place in _lists_of(domain)}
         starts: dict[Path, list[int]] = {path: [] for path in self._found}
         list_starts: dict[ListPlace, list[int]] = {place: [] for place in self._lengths}
-        known: dict[Skeleton | None, int] = {None: 0}
-        skeleton_of, placeholder = np.zeros(len(written), np.intp), plainest(domain)
+        self.is_empty, placeholder = np.ones(len(written), bool), plainest(domain)
         for row, text in enumerate(written):
             for path, found in self._found.items():
                 starts[path].append(len(found))
@@ -161,16 +153,16 @@ class Spread:
                 list_starts[place].append(len(lengths))
             try:
                 if text.strip() or domain.may_be_left_out:
-                    skeleton_of[row] = known.setdefault(self._walk(_parsed(text, domain), domain, ()), len(known))
+                    self._walk(_parsed(text, domain), domain, ())
+                    self.is_empty[row] = False
             except BadCell as bad:
                 self.bad[row] = str(bad)
                 self._take_back(starts, list_starts)
-            if not skeleton_of[row]:
+            if self.is_empty[row]:
                 self._put(placeholder, domain, ())
             if self._used:
                 self.rows_by_default.update(dict.fromkeys(self._used, counts[row]))
                 self._used.clear()
-        self.skeletons, self.skeleton_of = list(known), skeleton_of
         self.starts = {path: np.array(firsts, np.intp) for path, firsts in starts.items()}
         self.lengths = {place: np.array(lengths, np.intp) for place, lengths in self._lengths.items()}
         self._list_starts = list_starts
@@ -191,8 +183,7 @@ class Spread:
 
     def _repeat(self, sources: Rows) -> None:
         """Turn what was gathered from distinct cells into that of rows, each of which has the cell at its source."""
-        assert self.skeleton_of is not None
-        self.skeleton_of = self.skeleton_of[sources]
+        self.is_empty = self.is_empty[sources]
         bad = np.flatnonzero(np.isin(sources, list(self.bad)))
         self.bad = {row: self.bad[source] for row, source in zip(bad.tolist(), sources[bad].tolist(), strict=True)}
         for place, lengths in self.lengths.items():
@@ -209,42 +200,45 @@ class Spread:
             for places in self.known[path].values():
                 places[:] = [copy for place in places for copy in copies[place].tolist()]
 
-    def _walk(self, content: object, domain: Domain, path: Path, depth: int = 0) -> Skeleton:
-        """Gather the leaves of one cell's content, and return its skeleton. Raise BadCell."""
+    def _walk(self, content: object, domain: Domain, path: Path, depth: int = 0) -> None:
+        """Gather the lengths and leaves of one cell's content. Raise BadCell."""
         if domain.may_be_left_out:
             word = content.strip() if isinstance(content, str) else None
             if content is None or word == "" or word in _nulls_of(domain):
-                return self._left_out(domain, path, depth)
+                self._left_out(domain, path, depth)
+                return
             if word in _NULLS and domain.content.type is Plain.TEXT:
                 raise BadCell(f"{dotted(path)}: {_TEXT_OR_NULL}".removeprefix(": "))
-            if isinstance(domain.type, OptionalOf):
-                flag = self._put(True, domain.fields[0][1], (*path, PRESENT))
-                return flag, self._walk(content, domain.content, (*path, CONTENT))
-        if domain.item is not None and isinstance(content, list):
+        if isinstance(domain.type, OptionalOf):
+            self._put(True, domain.fields[0][1], (*path, PRESENT))
+            self._walk(content, domain.content, (*path, CONTENT))
+        elif domain.item is not None and isinstance(content, list):
             if len(content) > limits.LIST_ITEMS:
                 raise BadCell(_TOO_LONG)
             self._lengths[path, depth].append(len(content))
-            return tuple([self._walk(item, domain.item, path, depth + 1) for item in content])
-        if domain.fields and isinstance(content, dict):
+            for item in content:
+                self._walk(item, domain.item, path, depth + 1)
+        elif domain.fields and isinstance(content, dict):
             if (keys := self._keys.get(place := (path, tuple(content)))) is None:
                 keys = self._keys[place] = _keys_of(place[1], dict(domain.fields))
-            fields = zip(keys, domain.fields, strict=True)
-            return tuple([self._walk(content.get(key), part, (*path, name)) for key, (name, part) in fields])
-        if domain.pattern is not None and isinstance(content, str):
-            return self._put(self._matched(content, domain, path), domain, path)
-        if is_nested(domain.type) or isinstance(content, list | dict):
+            for key, (name, part) in zip(keys, domain.fields, strict=True):
+                self._walk(content.get(key), part, (*path, name))
+        elif domain.pattern is not None and isinstance(content, str):
+            self._put(self._matched(content, domain, path), domain, path)
+        elif is_nested(domain.type) or isinstance(content, list | dict):
             raise BadCell(f"expected {describe(domain.type)}, not {quoted(as_cell(content) or 'null')}")
-        self._found[path].append(content)
-        return ()
+        else:
+            self._found[path].append(content)
 
-    def _left_out(self, domain: Domain, path: Path, depth: int) -> Skeleton:
-        """Gather the leaves of a default, or of a value that is absent, and return its skeleton."""
+    def _left_out(self, domain: Domain, path: Path, depth: int) -> None:
+        """Gather the leaves of a default, or of a value that is absent."""
         if domain.default is None:
-            return self._put(plainest(domain), domain, path)
+            self._put(plainest(domain), domain, path)
+            return
         if (name := dotted(path)) not in self.defaults:
             self.defaults[name] = as_json(domain.default, domain.type)
         self._used.add(name)
-        return self._put(domain.default, domain, path, depth)
+        self._put(domain.default, domain, path, depth)
 
     def _matched(self, text: str, domain: Domain, path: Path) -> Value:
         """Return the record that a pattern reads, just as it would in a claim file. Raise BadCell."""
@@ -260,16 +254,18 @@ class Spread:
         self._used.update(used)
         return value
 
-    def _put(self, value: Value, domain: Domain, path: Path, depth: int = 0) -> Skeleton:
-        """Gather the leaves of a value that is known already, and return its skeleton."""
+    def _put(self, value: Value, domain: Domain, path: Path, depth: int = 0) -> None:
+        """Gather the lengths and leaves of a value that is known already."""
         if isinstance(value, tuple) and domain.item is not None:
             self._lengths[path, depth].append(len(value))
-            return tuple([self._put(item, domain.item, path, depth + 1) for item in value])
-        if isinstance(value, dict):
-            return tuple([self._put(value[name], part, (*path, name)) for name, part in domain.fields])
-        self.known[path][value].append(len(self._found[path]))
-        self._found[path].append(None)
-        return ()
+            for item in value:
+                self._put(item, domain.item, path, depth + 1)
+        elif isinstance(value, dict):
+            for name, part in domain.fields:
+                self._put(value[name], part, (*path, name))
+        else:
+            self.known[path][value].append(len(self._found[path]))
+            self._found[path].append(None)
 
 
 def _lists_of(domain: Domain, path: Path = (), depth: int = 0) -> list[ListPlace]:

@@ -8,7 +8,6 @@ Invariants:
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,18 +18,19 @@ from proofmint.claims.core.rule import Named
 from proofmint.claims.core.source import quoted
 from proofmint.claims.core.types import Quantity
 from proofmint.claims.lower.computed_rows import ComputedRows
-from proofmint.claims.lower.integer_columns import Amounts, Flags, Rows
+from proofmint.claims.lower.integer_columns import Flags, Rows
+from proofmint.claims.lower.loops.nested import ValueColumn, column_of
 from proofmint.claims.lower.rows import EvaluatedRow
-from proofmint.claims.lower.shapes import Skeleton, value_of
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_texts, one_text
+from proofmint.pipeline.features.batch.columns import Texts
 from proofmint.pipeline.features.batch.results.csv_text import digit_codes
 from proofmint.pipeline.features.batch.results.form import ResultColumn, ResultsForm
-from proofmint.pipeline.features.batch.results.values import ReadLeaf, cell_values
+from proofmint.pipeline.features.batch.results.values import CellValues, ReadLeaf, cell_values
 from proofmint.pipeline.features.batch.sources.table import Block, Cells
 from proofmint.pipeline.features.batch.tally import RowFinding
 from proofmint.pipeline.kernel.status import Status
 
-_Piece = tuple[Rows, int, pa.Array]  # These are rows, the place of a line among theirs, and a text for each.
+_Piece = tuple[Rows, Rows | int, pa.Array]  # These are rows, the place of a line among theirs, and a text for each.
 _LIKE_A_DATE = r"^([0-9]{1,2}/[0-9]{1,4}|[0-9]{4}/[0-9]{1,2})$"
 
 
@@ -51,44 +51,43 @@ class ResultRows:
         self.warnings = set[str]()
 
     def put_computed(self, rows: Rows, computed: ComputedRows) -> None:
-        """Set the values of rows that a plan has computed."""
-
-        def whole(named: Named, skeleton: Skeleton, leaves: Iterable[Amounts]) -> Any:
-            remaining = iter(leaves)
-            return value_of(named.type, skeleton, lambda _: next(remaining))
-
-        cells = dict(computed.row.shape.skeletons)
-        for name, named in computed.row.check.results.items():
-            claimed = whole(named, cells[name], computed.claimed(name)) if name in computed.agrees else None
-            self._put(named, rows, whole(named, *computed.right[name]), claimed)
+        """Set the values of rows that plans have computed."""
+        for name, named in computed.check.results.items():
+            self._put(named, rows, computed.right[name], computed.cells.get(name), self._read_leaf)
 
     def put_evaluated(self, row: int, evaluated: EvaluatedRow) -> None:
         """Set the values of a row that the exact evaluator has worked out."""
+        texts = Texts({})
         for name, named in evaluated.check.results.items():
-            self._put(named, np.array([row]), evaluated.right[name], evaluated.claimed.get(name))
+            right, claimed = (
+                None if value is None else column_of([value], named.type, texts.number)
+                for value in (evaluated.right[name], evaluated.claimed.get(name))
+            )
+            self._put(named, np.array([row]), right, claimed, texts.value)
 
     def put_reasons(self, rows: Rows, reasons: Iterable[str]) -> None:
         """Set the reasons for these rows."""
         self._reasons.append((rows, 0, as_texts(reasons)))
 
-    def _put(self, named: Named, rows: Rows, right_value: Any, claimed_value: Any) -> None:
+    def _put(
+        self, named: Named, rows: Rows, right: ValueColumn | None, claimed: ValueColumn | None, read_leaf: ReadLeaf
+    ) -> None:
         if named.name not in self._shown:
             return
-        right = dict(cell_values(right_value, named.type))
-        claimed = {} if claimed_value is None else dict(cell_values(claimed_value, named.type))
-        compared = [at for at, one in claimed.items() if at in right and isinstance(one.kind, Quantity)]
-        differences = {at: claimed[at].less(right[at]) for at in compared}
-        for role, cells in (("verified", right), ("claimed", claimed), ("difference", differences)):
-            for (path, item), cell in cells.items():
+        ours, theirs = (
+            {} if column is None else dict(cell_values(CellValues(named.type, column, rows)))
+            for column in (right, claimed)
+        )
+        compared = [path for path, one in theirs.items() if path in ours and isinstance(one.kind, Quantity)]
+        differences = {path: theirs[path].less(ours[path]) for path in compared}
+        for role, by_path in (("verified", ours), ("claimed", theirs), ("difference", differences)):
+            for path, cells in by_path.items():
                 if (column := self._columns.get((role, named.name, path))) is None:
                     continue
-                some, texts = rows, cell.texts(len(rows), self._read_leaf)
-                if cell.is_present is not True:
-                    is_present = np.broadcast_to(cell.is_present, len(rows))
-                    some, texts = rows[is_present], texts.filter(as_arrow(is_present))
-                if item is not None:
-                    self._items[some] = np.maximum(self._items[some], item + 1)
-                self._pieces[column].append((some, item or 0, texts))
+                if cells.items is not None:
+                    np.maximum.at(self._items, cells.rows, cells.items + 1)
+                items = 0 if cells.items is None else cells.items
+                self._pieces[column].append((cells.rows, items, cells.texts(read_leaf)))
 
     def lines(
         self, statuses: Sequence[Status], codes: NDArray[np.int8], findings: Mapping[int, list[RowFinding]]

@@ -4,9 +4,9 @@ Invariant: a text is exactly what `written` gives for that value.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,8 @@ from proofmint.claims.core.numerals import decimal_places
 from proofmint.claims.core.types import CONTENT, PRESENT, ListOf, OptionalOf, Quantity, Record, Type
 from proofmint.claims.core.values import as_json
 from proofmint.claims.lower.grids import common_step
-from proofmint.claims.lower.integer_columns import Amounts, Flags, times
+from proofmint.claims.lower.integer_columns import Amounts, Rows, times
+from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, value_at
 from proofmint.claims.lower.shapes import Path
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_texts
 from proofmint.pipeline.features.batch.sources.json_text import as_cell
@@ -27,64 +28,61 @@ _PLAIN_PLACES = 6  # Past these, Arrow writes small decimals with an exponent.
 
 
 @dataclass(frozen=True)
-class CellValue:
-    """What fills one cell in each of some rows."""
+class CellValues:
+    """What fills some cells of one column of the results."""
 
     kind: Type
-    content: Any  # It is one row's value, or a value of many rows with `Amounts` for its leaves.
-    is_present: Flags | bool
+    content: ValueColumn
+    rows: Rows  # Each value belongs to this row,
+    items: Rows | None = None  # and to the item at this place, if it is in a list.
 
-    def texts(self, count: int, read_leaf: ReadLeaf) -> pa.Array:
-        """Return the cells of the `count` rows, whether the value is present in them or not."""
+    def only(self, chosen: Rows) -> "CellValues":
+        """Return the chosen cells."""
+        items = None if self.items is None else self.items[chosen]
+        return CellValues(self.kind, self.content.only(chosen), self.rows[chosen], items)
+
+    def texts(self, read_leaf: ReadLeaf) -> pa.Array:
+        """Return the text of each cell."""
         kind, content = self.kind, self.content
-        if not isinstance(content, Amounts):
-            return as_texts(as_cell(as_json(_in_row(content, kind, at, read_leaf), kind)) for at in range(count))
-        if (short := short_decimals(kind, content)) is not None:
+        firsts = places = np.arange(len(self.rows))
+        if isinstance(content, Amounts) and (short := short_decimals(kind, content)) is not None:
             return short
-        firsts = places = np.arange(count)
-        if content.over is None:  # Dates, choices and flags repeat.
+        if isinstance(content, Amounts) and content.over is None:  # Dates, choices and flags repeat.
             _, firsts, places = np.unique(content.units, return_index=True, return_inverse=True)
-        return as_texts(as_cell(as_json(read_leaf(content.at(at), kind), kind)) for at in firsts.tolist()).take(
-            as_arrow(places)
-        )
+        distinct = (as_cell(as_json(value_at(content, kind, at, read_leaf), kind)) for at in firsts.tolist())
+        return as_texts(distinct).take(as_arrow(places))
 
-    def less(self, other: "CellValue") -> "CellValue":
-        """Return the exact difference of two amounts. This one has no denominator of its own in each row."""
-        ours, theirs, is_present = self.content, other.content, self.is_present & other.is_present
-        if not isinstance(ours, Amounts):
-            return CellValue(self.kind, ours - theirs, is_present)
-        step = common_step(ours.step, theirs.step) or ours.step
+    def less(self, other: "CellValues") -> "CellValues":
+        """Return the exact differences of two columns of amounts, in the cells that both have."""
+        here, there = [one.rows if one.items is None else one.rows * MOST_ITEMS + one.items for one in (self, other)]
+        if not np.array_equal(here, there):
+            _, own, others = np.intersect1d(here, there, assume_unique=True, return_indices=True)
+            return self.only(own).less(other.only(others))
+        ours, theirs = self.content, other.content
+        assert isinstance(ours, Amounts) and isinstance(theirs, Amounts)
+        step, over = common_step(ours.step, theirs.step) or ours.step, None
         # Twice each side fits its integers, so the difference does.
         first, second = (times(one.units, 2 * int(one.step / step)) // 2 for one in (ours, theirs))
-        if theirs.over is not None:
-            first = first.astype(object) * theirs.over
-        return CellValue(self.kind, Amounts(first - second, step, theirs.over), is_present)
+        if ours.over is not None or theirs.over is not None:
+            own, others = (np.asarray(1 if one.over is None else one.over).astype(object) for one in (ours, theirs))
+            first, second, over = first.astype(object) * others, second.astype(object) * own, own * others
+        return replace(self, content=Amounts(first - second, step, over))
 
 
-def cell_values(
-    value: Any, kind: Type, path: Path = (), item: int | None = None, is_present: Flags | bool = True
-) -> Iterator[tuple[tuple[Path, int | None], CellValue]]:
-    """Yield each cell of a value, with the fields that lead to it and the place of its item, if it is in a list."""
-    if isinstance(kind, OptionalOf):
-        flag = value[PRESENT].units != 0 if isinstance(value[PRESENT], Amounts) else value[PRESENT]
-        yield from cell_values(value[CONTENT], kind.content, path, item, is_present & flag)
-    elif isinstance(kind, Record):
+def cell_values(cells: CellValues, path: Path = ()) -> Iterator[tuple[Path, CellValues]]:
+    """Yield the cells of each field that is present, with the fields that lead to it. An item has cells of its own."""
+    kind, content = cells.kind, cells.content
+    if isinstance(kind, OptionalOf) and isinstance(content, Records):
+        present = np.flatnonzero(cast(Amounts, content.fields[PRESENT]).units)
+        yield from cell_values(replace(cells, kind=kind.content, content=content.fields[CONTENT]).only(present), path)
+    elif isinstance(kind, Record) and isinstance(content, Records):
         for name, part in kind.fields:
-            yield from cell_values(value[name], part, (*path, name), item, is_present)
-    elif isinstance(kind, ListOf) and item is None:
-        for at, one in enumerate(value):
-            yield from cell_values(one, kind.item, path, at, is_present)
-    else:
-        yield (path, item), CellValue(kind, value, is_present)
-
-
-def _in_row(content: Any, kind: Type, row: int, read_leaf: ReadLeaf) -> Any:
-    """Return one row's value."""
-    if isinstance(kind, ListOf):
-        return tuple(_in_row(one, kind.item, row, read_leaf) for one in content)
-    if isinstance(kind, Record):
-        return {name: _in_row(content[name], part, row, read_leaf) for name, part in kind.fields}
-    return read_leaf(content.at(row), kind) if isinstance(content, Amounts) else content
+            yield from cell_values(replace(cells, kind=part, content=content.fields[name]), (*path, name))
+    elif isinstance(kind, ListOf) and isinstance(content, Lists) and cells.items is None:
+        items = np.arange(len(content.owners)) - content.firsts[content.owners]
+        yield from cell_values(CellValues(kind.item, content.flat, cells.rows[content.owners], items), path)
+    elif len(cells.rows):
+        yield path, cells
 
 
 def short_decimals(kind: Type, amounts: Amounts) -> pa.Array | None:

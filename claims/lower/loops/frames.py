@@ -1,0 +1,254 @@
+"""Evaluates rewritten terms on columns. Plans do the arithmetic, and this hands them their lanes.
+
+A frame has a lane for each row, for each item of some lists, or for each fold that is still running. A term is worked
+out in the outermost frame that binds all its variables, and once there.
+
+Invariants:
+- In a row that is not left, each term has the evaluator's value wherever that has one. Both sides of a branch are
+  worked out, so a part that would fail has some value, and the term's definedness says if that part is reached.
+- A lane that no plan takes, or whose loop is too long, leaves its row. Nothing may be read from such a row.
+- Every plan that ran is in `Evaluation.plans`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from proofmint.claims.core import limits
+from proofmint.claims.core.binding import opened
+from proofmint.claims.core.errors import LimitReached
+from proofmint.claims.core.operators import UnknownOperator
+from proofmint.claims.core.recursion import recursive
+from proofmint.claims.core.terms import Op, Scalar, Term
+from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, bit_lengths, narrowed
+from proofmint.claims.lower.loops import list_steps
+from proofmint.claims.lower.loops.bodies import Body, PlanChooser
+from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, require_room, stacked
+from proofmint.claims.lower.loops.turns import take_turns
+from proofmint.claims.lower.plan import Plan
+from proofmint.claims.lower.unrolling import PLANNED_OPS
+
+_MOST_TURNS = limits.EVALUATION_STEPS // 4  # These are one row's, with the loops around them. A turn takes four steps.
+_LONGEST_POWER = 20_000  # bits
+_STEPS = frozenset(PLANNED_OPS) - {Op.VAR}
+_REDUCED: dict[Op, np.ufunc] = {Op.SUM: np.add, Op.LEAST: np.minimum, Op.GREATEST: np.maximum}
+
+
+class Program:
+    """Rewritten terms, with the bodies that have been cut out of them. Any thread may use it."""
+
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self.terms = tuple(terms)
+        self._bodies: dict[tuple[tuple[Term, ...], frozenset[str]], Body] = {}
+        self._opened: dict[Term, tuple[Term, Term]] = {}
+
+    def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> Body:
+        """Return the body for these terms in a frame that binds these names. What reads none of them is an operand."""
+        if (terms, names) not in self._bodies:
+            self._bodies[terms, names] = Body(
+                terms, lambda part: _is_step(part) and not (part.free and names.isdisjoint(part.free))
+            )
+        return self._bodies[terms, names]
+
+    def open(self, function: Term) -> tuple[Term, Term]:
+        """Return a LAMBDA's variable and its body, the same on each call."""
+        return self._opened.get(function) or self._opened.setdefault(function, opened(function))
+
+
+class Evaluation:
+    """The values of a program's terms on some rows."""
+
+    def __init__(self, program: Program, inputs: Mapping[Term, ValueColumn], count: int, choose: PlanChooser) -> None:
+        """Evaluate it on `count` rows. Raise Disagreement, TooManyItems, and LimitReached if every row is left."""
+        self.program, self.choose = program, choose
+        self.plans: dict[Plan, None] = {}
+        self.is_left, self.is_wide = np.zeros(count, bool), np.zeros(count, bool)
+        constants = _Frame(self, 1, {})
+        rows = _Frame(self, count, inputs, constants, np.zeros(count, np.intp), is_rows=True)
+        self.columns: dict[Term, ValueColumn] = dict(zip(program.terms, rows.values(program.terms), strict=True))
+
+
+class _Frame:
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        count: int,
+        bound: Mapping[Term, ValueColumn],
+        parent: "_Frame | None" = None,
+        origins: Rows | slice = slice(0),
+        *,
+        lengths: Rows | int = 1,
+        is_rows: bool = False,
+    ) -> None:
+        """Take the parent's lane for each lane, or a slice from its first, and the `lengths` of the parent's loops."""
+        self._evaluation, self._count, self._known = evaluation, count, dict(bound)
+        self._names = frozenset(var.data for var in bound)
+        self._parent, self._origins, self._lengths, self._is_rows = parent, origins, lengths, is_rows
+
+    @recursive
+    def values(self, terms: Sequence[Term]) -> list[Any]:
+        """Return a column for each term. All their arithmetic goes into one body."""
+        known = self._known
+        needed = [term for term in dict.fromkeys(_fields(terms)) if term not in known and term.op is not Op.CONST]
+        if self._parent and (outer := [term for term in needed if self._names.isdisjoint(term.free)]):
+            known.update(zip(outer, [one.only(self._origins) for one in self._parent.values(outer)], strict=True))
+        if steps := tuple([term for term in needed if term not in known and _is_step(term)]):
+            known.update(zip(steps, self._by_plans(steps), strict=True))
+        for term in terms:
+            if term not in known:
+                known[term] = self._work_out(term) if self._count else blank(term.sort, 0)
+        return [known[term] for term in terms]
+
+    def _by_plans(self, terms: tuple[Term, ...]) -> Sequence[ValueColumn]:
+        """Return the columns of arithmetic terms, from the plans that their lanes fit."""
+        if not self._count:
+            return [blank(term.sort, 0) for term in terms]
+        evaluation = self._evaluation
+        body = evaluation.program.body(terms, self._names)
+        runs = list(body.run(self.values(body.operands), self._count, evaluation.choose))
+        lanes = [np.arange(self._count) if run.lanes is None else run.lanes for run in runs[1:] and runs]
+        for run in runs:
+            if run.runner is None:
+                self._leave(run.lanes)
+            else:
+                evaluation.plans[run.runner.plan] = None
+                if not run.runner.is_narrow:
+                    evaluation.is_wide[self._rows_of(run.lanes)] = True
+        if not lanes:
+            return runs[0].results
+        order = np.argsort(np.concatenate(lanes), kind="stable")
+        return [stacked(parts).only(order) for parts in zip(*(run.results for run in runs), strict=True)]
+
+    def _work_out(self, term: Term) -> ValueColumn:
+        """Return the column of a term that is no arithmetic, and that this frame must work out."""
+        args: list[Any] = self.values([arg for arg in term.args if arg.op is not Op.LAMBDA])
+        match term.op:
+            case Op.CONST:
+                value = Fraction(term.data)
+                return Amounts(
+                    narrowed(np.array([value.numerator], object)).repeat(self._count), Fraction(1, value.denominator)
+                )
+            case Op.RECORD:
+                return Records(dict(zip(term.data, args, strict=True)))
+            case Op.FIELD:
+                column: ValueColumn = args[0].fields[term.data]
+                return column
+            case Op.POW:
+                return self._power(args[0], args[1].wholes())
+            case Op.LIST if args:
+                return list_steps.listed(args, self._count)
+            case Op.LIST | Op.MISSING:
+                return blank(term.sort, self._count)
+            case Op.RANGE:
+                return self._range(args[0].wholes(), args[1].wholes())
+            case Op.JOIN:
+                return list_steps.joined(*args)
+            case Op.IF:
+                return list_steps.chosen(args[0].flags, *args[1:])
+            case Op.LEN:
+                return Amounts(args[0].counts)
+            case Op.ITEM:
+                return list_steps.item_at(args[0], args[1].wholes(), term.sort)
+            case Op.SLICE:
+                return list_steps.sliced(args[0], args[1].wholes(), args[2].wholes())
+            case Op.SUM | Op.LEAST | Op.GREATEST:
+                return list_steps.reduced(_REDUCED[term.op], args[0])
+            case Op.SORTED:
+                return list_steps.in_order(*args)
+            case Op.DISTINCT:
+                return list_steps.without_repeats(*args)
+            case Op.MAP | Op.FILTER | Op.ALL:
+                return self._each_item(term, self._at_most(args[0], MOST_ITEMS))
+            case Op.FOLD | Op.SCAN:
+                return self._each_turn(term, self._at_most(args[0], _MOST_TURNS), args[1])
+        raise UnknownOperator(term.op, "A frame")
+
+    def _each_item(self, loop: Term, lists: Lists) -> ValueColumn:
+        """Return a MAP, FILTER or ALL, whose body is worked out on all items of all lists at once."""
+        var, body = self._evaluation.program.open(loop.args[1])
+        items = _Frame(self._evaluation, len(lists.owners), {var: lists.flat}, self, lists.owners, lengths=lists.counts)
+        (results,) = items.values([body])
+        if loop.op is Op.MAP:
+            return Lists(lists.firsts, lists.counts, results)
+        return (list_steps.filtered if loop.op is Op.FILTER else list_steps.all_true)(lists, results.flags)
+
+    def _each_turn(self, loop: Term, lists: Lists, start: ValueColumn) -> ValueColumn:
+        """Return a FOLD or SCAN. The longest lists come first, so the lanes that still run are always the first."""
+        so_far, inner = self._evaluation.program.open(loop.args[2])
+        var, body = self._evaluation.program.open(inner)
+        order = np.argsort(-lists.counts, kind="stable")
+        ordered, starts = (
+            _Frame(self._evaluation, self._count, {}, self, order, lengths=lists.counts),
+            lists.starts[order],
+        )
+
+        def next_state(state: ValueColumn, running: int, turn: int) -> Any:
+            bound = {so_far: state} | ({var: lists.items_at(starts[:running] + turn)} if var.data in body.free else {})
+            return _Frame(self._evaluation, running, bound, ordered, slice(running)).values([body])[0]
+
+        states = take_turns(lists.counts[order], start.only(order), next_state, keeps_all=loop.op is Op.SCAN)
+        return states.only(np.argsort(order))
+
+    def _range(self, first: Rows, stop: Rows) -> Lists:
+        """Return the whole numbers from `first` to just below `stop`."""
+        counts = np.maximum(stop - first, 0)
+        is_beyond = (counts > limits.LIST_ITEMS) | (np.abs(first) == FAR) | (np.abs(stop) == FAR)
+        return Lists(first, self._unless(is_beyond, counts), None)
+
+    def _power(self, base: Amounts, exponent: Rows) -> Amounts:
+        """Return exact powers, as fractions of Python's integers."""
+        above, below = (part.astype(object) for part in base.in_lowest_terms())
+        bits, size = np.maximum(bit_lengths(above), bit_lengths(below)), np.abs(exponent)
+        size = self._unless(size > _LONGEST_POWER // bits, size)
+        require_room(bits=int((bits * size).sum()))
+        is_inverted = (exponent < 0) & (above != 0)
+        above, below = np.where(is_inverted, np.sign(above) * below, above), np.where(is_inverted, abs(above), below)
+        return Amounts(narrowed(above ** size.astype(object)), over=narrowed(below ** size.astype(object)))
+
+    def _at_most(self, lists: Lists, turns: int) -> Lists:
+        """Return the lists, but leave each lane whose loop has more turns, with those of the loops around it."""
+        counts = self._unless(lists.counts * self._repeats > turns, lists.counts)
+        return lists if counts is lists.counts else Lists(lists.starts, counts, lists.items)
+
+    @cached_property
+    def _repeats(self) -> Rows:
+        """Return for each lane the product of the lengths of the loops around it."""
+        return (self._parent._repeats * self._lengths)[self._origins] if self._parent else np.ones(1, np.intp)
+
+    def _unless(self, is_too_much: Flags, sizes: Rows) -> Rows:
+        """Return the sizes, with 0 for the lanes that are too much, which are left."""
+        if not is_too_much.any():
+            return sizes
+        self._leave(np.flatnonzero(is_too_much))
+        return np.where(is_too_much, 0, sizes)
+
+    def _leave(self, lanes: Rows | None) -> None:
+        """Leave the rows of these lanes, or of all. Raise LimitReached once every row is left."""
+        self._evaluation.is_left[self._rows_of(lanes)] = True
+        if self._evaluation.is_left.all():
+            raise LimitReached("no plan takes these rows")
+
+    def _rows_of(self, lanes: Rows | None) -> Rows | slice:
+        """Return the rows that these lanes, or all, belong to. A lane of constants belongs to every row."""
+        lanes = np.arange(self._count) if lanes is None else lanes
+        if self._is_rows or self._parent is None:
+            return lanes if self._is_rows else slice(None)
+        return self._parent._rows_of(lanes if isinstance(self._origins, slice) else self._origins[lanes])
+
+
+def _is_step(term: Term) -> bool:
+    """Return whether a plan can compute the term from its arguments."""
+    is_open_power = term.op is Op.POW and term.args[1].op is not Op.CONST
+    return term.op in _STEPS and isinstance(term.sort, Scalar) and not is_open_power
+
+
+def _fields(terms: Sequence[Term]) -> Iterator[Term]:
+    """Yield the terms, with its fields in place of each record that is written out."""
+    for term in terms:
+        if term.op is Op.RECORD:
+            yield from _fields(term.args)
+        else:
+            yield term

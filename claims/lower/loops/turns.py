@@ -1,0 +1,68 @@
+"""Runs folds turn by turn, all lanes at once.
+
+Invariants:
+- A lane takes exactly as many turns as its count, and costs nothing after them.
+- Between two turns a running value may change how it is held, and never what it is.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from proofmint.claims.lower.grids import common_step
+from proofmint.claims.lower.integer_columns import Amounts, Rows
+from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, require_room, stacked
+
+NextState = Callable[[ValueColumn, int, int], ValueColumn]  # from the first lanes' states, their count, and the turn
+_FINEST_STEP = 2**20  # A step that goes on shrinking past one in so many would need a new plan for each turn.
+
+
+def take_turns(counts: Rows, state: ValueColumn, next_state: NextState, *, keeps_all: bool) -> ValueColumn:
+    """Return each lane's last state, or the list of its state after each turn. Raise TooManyItems.
+
+    The counts are in descending order, and there is at least one.
+    """
+    require_room(int(counts.sum()) if keeps_all else 0)
+    running = np.searchsorted(-counts, -np.arange(counts[0] + 1))  # So many lanes take each turn. The last is 0.
+    kept, lanes, bits = [], len(counts), 0
+    for turn, going in enumerate(running.tolist()):
+        if going < lanes and not keeps_all:
+            kept.append(stacked([state.only(slice(going, lanes))]))
+        if lanes := going:
+            state = _steadied(state, next_state(state.only(slice(lanes)), lanes, turn))
+            if keeps_all:
+                kept.append(state)
+                require_room(bits=(bits := bits + _bits(state)))
+    if not keeps_all:
+        return stacked(kept[::-1])
+    turns = Lists(np.zeros_like(counts), counts, None)
+    assert isinstance(turns.flat, Amounts)
+    places = (np.cumsum(running) - running)[turns.flat.units] + turns.owners
+    return Lists.of(counts, stacked(kept or [state]).only(places))
+
+
+def _steadied(before: ValueColumn | None, after: ValueColumn) -> ValueColumn:
+    """Return `after` in the steps of `before` where it can be, so that the next turn fits the same plan."""
+    if isinstance(after, Records):
+        fields = before.fields if isinstance(before, Records) else {}
+        return Records({name: _steadied(fields.get(name), part) for name, part in after.fields.items()})
+    if isinstance(after, Lists):
+        earlier = before.items if isinstance(before, Lists) else None
+        if after.items is None or after.items is earlier:
+            return after
+        return replace(after, items=_steadied(earlier, after.items))
+    earlier_step = before.step if isinstance(before, Amounts) else after.step
+    step = earlier_step if earlier_step == after.step else common_step(earlier_step, after.step)
+    if after.over is None and step and (step == earlier_step or earlier_step.denominator <= _FINEST_STEP):
+        return after.in_steps(step)
+    above, below = after.in_lowest_terms()
+    return Amounts(above, over=below)
+
+
+def _bits(column: ValueColumn | None) -> int:
+    """Return about how many bits a column takes beyond 64 for each number."""
+    if isinstance(column, Amounts):
+        long = [leaf for leaf in column.leaves if leaf.units.dtype == object]
+        return sum(len(leaf.units) * max(map(int.bit_length, leaf.extremes)) for leaf in long)
+    return sum(map(_bits, column.fields.values())) if isinstance(column, Records) else 0
