@@ -21,7 +21,7 @@ from proofmint.claims.core.terms import TRUE, Term, all_of, truth, variable
 from proofmint.claims.core.tolerance import EXACTLY
 from proofmint.claims.core.types import Type, sort_of
 from proofmint.claims.core.values import are_equal, as_term, equal
-from proofmint.claims.lower.loops.frames import Program
+from proofmint.claims.lower.loops.frames import FrameProgram
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
 
 
@@ -172,4 +172,4 @@ class RowProgram:
         unless_empty = TRUE if cells.keys() >= {*check.inputs} else all_of(self.holds.values())
         self.sound = rewrite(terms.sound) & unless_empty
         flags = (*self.holds.values(), *self.agrees.values(), *self.is_exact.values())
-        self.program = Program([self.sound, *flags, *self.results.values()])
+        self.program = FrameProgram([self.sound, *flags, *self.results.values()])

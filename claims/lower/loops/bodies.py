@@ -61,7 +61,7 @@ class BodyRun:
     results: Sequence[Amounts]
 
 
-class Body:
+class PlannedBody:
     """Some terms, cut off below their arithmetic. Any thread may use it."""
 
     def __init__(self, terms: tuple[Term, ...], is_step: Callable[[Term], bool]) -> None:

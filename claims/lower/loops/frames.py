@@ -25,7 +25,7 @@ from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import Op, Scalar, Term
 from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, bit_lengths, narrowed
 from proofmint.claims.lower.loops import list_steps
-from proofmint.claims.lower.loops.bodies import Body, PlanChooser
+from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
 from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, require_room, stacked
 from proofmint.claims.lower.loops.turns import take_turns
 from proofmint.claims.lower.plan import Plan
@@ -37,18 +37,18 @@ _STEPS = frozenset(PLANNED_OPS) - {Op.VAR}
 _REDUCED: dict[Op, np.ufunc] = {Op.SUM: np.add, Op.LEAST: np.minimum, Op.GREATEST: np.maximum}
 
 
-class Program:
+class FrameProgram:
     """Rewritten terms, with the bodies that have been cut out of them. Any thread may use it."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
         self.terms = tuple(terms)
-        self._bodies: dict[tuple[tuple[Term, ...], frozenset[str]], Body] = {}
+        self._bodies: dict[tuple[tuple[Term, ...], frozenset[str]], PlannedBody] = {}
         self._opened: dict[Term, tuple[Term, Term]] = {}
 
-    def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> Body:
+    def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> PlannedBody:
         """Return the body for these terms in a frame that binds these names. What reads none of them is an operand."""
         if (terms, names) not in self._bodies:
-            self._bodies[terms, names] = Body(
+            self._bodies[terms, names] = PlannedBody(
                 terms, lambda part: _is_step(part) and not (part.free and names.isdisjoint(part.free))
             )
         return self._bodies[terms, names]
@@ -61,7 +61,9 @@ class Program:
 class Evaluation:
     """The values of a program's terms on some rows."""
 
-    def __init__(self, program: Program, inputs: Mapping[Term, ValueColumn], count: int, choose: PlanChooser) -> None:
+    def __init__(
+        self, program: FrameProgram, inputs: Mapping[Term, ValueColumn], count: int, choose: PlanChooser
+    ) -> None:
         """Evaluate it on `count` rows. Raise Disagreement, TooManyItems, and LimitReached if every row is left."""
         self.program, self.choose = program, choose
         self.plans: dict[Plan, None] = {}

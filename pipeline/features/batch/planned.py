@@ -1,6 +1,6 @@
 """Chooses a plan for each body of a rule, and has Z3 prove it. These are the fast and the wide path.
 
-Nothing here need be trusted: `Body` checks that a plan is for its lanes, and the kernel asks for its theorem.
+Nothing here need be trusted: `PlannedBody` checks that a plan is for its lanes, and the kernel asks for its theorem.
 """
 
 import threading
