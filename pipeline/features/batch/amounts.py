@@ -1,7 +1,7 @@
 """Reads a column of amounts as exact integers. Plain cells are read all at once, and the others one by one.
 
 Invariants:
-- A cell that is read at once gets the value that `read_amount` would give it.
+- A cell that is read at once gets the value that it would get by itself.
 - A cell that is empty, bad or off the column's step is listed as such, and its `units` mean nothing.
 """
 
@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from math import lcm
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ from proofmint.claims.core.types import Quantity
 from proofmint.claims.lower.integer_columns import Flags, Integers, times
 from proofmint.claims.lower.plan import NARROW_LIMIT
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, bytes_of, one_text, text_array
+from proofmint.pipeline.features.batch.notation.numbers import is_duration, read_exported_amount
 from proofmint.pipeline.features.batch.reading import DecimalMark
 from proofmint.pipeline.features.batch.sources.table import Cells
 from proofmint.pipeline.features.batch.spelling import MARKS, SIGNS, TYPED, BadCell, Spelling, read_amount
@@ -45,7 +47,7 @@ class Numbers:
 
 def read_amounts(cells: Cells, kind: Quantity, spelling: Spelling, least_places: int) -> Numbers:
     """Return the cells as numbers with at least `least_places` decimal places. Raise Unreadable and WrongGuess."""
-    typed = cells.typed
+    typed, notation = cells.typed, spelling.notation
     if typed is True:
         spelling = TYPED
     mark = MARKS[spelling.decimal or DecimalMark.POINT]
@@ -54,6 +56,8 @@ def read_amounts(cells: Cells, kind: Quantity, spelling: Spelling, least_places:
         is_read = is_read & ((places == 0) | typed)
     if mark != "." and not isinstance(typed, bool):
         is_read = is_read & ~typed
+    if notation and (notation.doubt or notation.scale != 1):  # A currency's sign may contradict the header.
+        is_read = is_read & as_numpy(pc.match_substring_regex(cells.text, "^[-0-9., ]*$")) & (not notation.doubt)
     most = int(np.max(places, initial=0))
     common = max(least_places, most)
     if np.ndim(places):
@@ -61,20 +65,30 @@ def read_amounts(cells: Cells, kind: Quantity, spelling: Spelling, least_places:
         is_read = is_read & (np.abs(units) <= NARROW_LIMIT // widened)
         units = np.where(is_read, units, 0) * widened
     units = times(units, 10 ** (common - most))
+    divisor = 1
+    if notation and notation.scale != 1:
+        shift = decimal_places(notation.scale) or 0
+        scale = notation.scale * 10**shift
+        units, common, divisor = times(units, scale.numerator), common + shift, scale.denominator
     while common > least_places and not (units % 10).any():
         units, common = units // 10, common - 1
-    numbers = Numbers(units, Fraction(1, 10**common))
+    numbers = Numbers(units, Fraction(1, 10**common * divisor))
     if not np.all(is_read):
         rest = np.flatnonzero(~np.broadcast_to(is_read, len(units)))
         found = {}
         for place, written in zip(rest.tolist(), cells.text.take(as_arrow(rest)).to_pylist(), strict=True):
             try:
-                if written.strip():
-                    found[place] = read_amount(written, kind, TYPED if cells.is_typed(place) else spelling)
-                else:
+                own = TYPED if cells.is_typed(place) else spelling
+                if not written.strip():
                     numbers.blank.append(place)
+                elif notation:
+                    found[place] = read_exported_amount(written, kind, own, notation)
+                else:
+                    found[place] = read_amount(written, kind, own)
             except BadCell as bad:
                 numbers.bad[place] = str(bad)
+        if notation and is_duration(kind) and any(decimal_places(value) is None for value in found.values()):
+            _refine(numbers, kind.unit.size.numerator)  # 18:20 is no decimal of minutes, but plans can count seconds.
         _take_in(numbers, found, common)
     return numbers
 
@@ -136,6 +150,12 @@ def _read_digits(text: pa.Array, mark: str) -> tuple[Integers, Integers, Flags] 
     return units - (surplus if sizes is units else surplus * np.sign(units)), places, is_read
 
 
+def _refine(numbers: Numbers, parts: int) -> None:
+    """Make the column's step so fine that one of `parts` parts is a whole number of steps."""
+    scale = lcm(numbers.step.denominator, parts)
+    numbers.units, numbers.step = times(numbers.units, scale // numbers.step.denominator), Fraction(1, scale)
+
+
 def _take_in(numbers: Numbers, found: dict[int, Fraction], places: int) -> None:
     """Put the values that were read one by one into the column.
 
@@ -145,7 +165,7 @@ def _take_in(numbers: Numbers, found: dict[int, Fraction], places: int) -> None:
     if 16 * len(needs) < len(numbers.units):
         needs = [need for need in needs if need <= _USUAL_PLACES]
     if needs:
-        numbers.units, numbers.step = times(numbers.units, 10 ** (max(needs) - places)), Fraction(1, 10 ** max(needs))
+        _refine(numbers, 10 ** max(needs))
     scale, whole = numbers.step.denominator, {}
     for place, value in found.items():
         if scale % value.denominator:
@@ -160,7 +180,7 @@ def _take_in(numbers: Numbers, found: dict[int, Fraction], places: int) -> None:
 def put_values(numbers: Numbers, places: Mapping[Fraction, list[int]]) -> None:
     """Give blank cells values. With each value come the places that get it."""
     needs = [need for value in places if (need := decimal_places(value) or 0) <= _MOST_PLACES]
-    scale = max(numbers.step.denominator, 10 ** max(needs, default=0))
+    scale = lcm(numbers.step.denominator, 10 ** max(needs, default=0))
     units = times(numbers.units, scale // numbers.step.denominator)
     is_narrow = all(abs(value * scale) <= NARROW_LIMIT for value in places)
     numbers.units, numbers.step = units.astype(units.dtype if is_narrow else object), Fraction(1, scale)

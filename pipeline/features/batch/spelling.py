@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from fractions import Fraction
 from functools import cache, lru_cache
 
@@ -50,7 +51,7 @@ _SPELT_WITH = {
 }
 _RATIO = re.compile(r"-?[0-9]+/[0-9]+")
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
+MONTH_NUMBERS = {name[:size]: at for at, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? AM) ?(?:Z|UTC|[-+][0-9]{2}:?[0-9]{2})?$", re.I)
 _YEAR_FIRST = re.compile(r"([0-9]{4})(?:[-/.年] ?([0-9]{1,2})[-/.月] ?([0-9]{1,2})日?|([0-9]{2})([0-9]{2}))")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4})")
@@ -70,6 +71,32 @@ class WrongGuess(Exception):
     """A cell could change the spelling that was guessed from the top of its column."""
 
 
+class Clock(StrEnum):
+    """How a duration of two parts, such as 1:30, is meant."""
+
+    HOURS = "h:mm"
+    MINUTES = "m:ss"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notation:
+    """What a column's header, the flags and the input's bounds say of its cells."""
+
+    unit: str | None = None  # This is the unit of a bare number, as the header or a flag writes it.
+    scale: Fraction = Fraction(1)  # This is its size in the rule's unit.
+    doubt: str | None = None  # It says why a bare number stops the run.
+    clock: Clock | None = None
+    pattern: str | None = None  # It is that of the dates.
+    days: tuple[int, int] | None = None  # A two-digit year lies between these.
+    header_zone: str | None = None
+    zone: str | None = None  # Times with a zone are converted to this one.
+
+    @property
+    def has_one_century(self) -> bool:
+        """Return whether the bounds leave one century for some two-digit year."""
+        return self.days is not None and self.days[1] - self.days[0] < 2 * 36_524
+
+
 @dataclass(frozen=True)
 class Spelling:
     """How one column is spelt, as far as that is known."""
@@ -79,6 +106,7 @@ class Spelling:
     is_guess: bool = False  # Only the top of the column has been seen.
     is_earlier: bool = False  # It is for an `EarlierReading`.
     omits_midnight: bool = False  # A sheet's datetime at midnight reads as its date alone.
+    notation: Notation | None = None  # Without it, the notation of exports is not read.
 
 
 TYPED = Spelling(DecimalMark.POINT)  # of a number that was never text
@@ -112,7 +140,13 @@ def is_amount(written: str) -> bool:
     """Tell whether a cell is a number, alone or with a currency or a percent sign."""
     amount = _AMOUNT.fullmatch(plain(written)) if len(written) <= 100 else None
     label = amount and (amount["before"] or amount["after"])
-    return bool(amount and _numerals(amount)) and (not label or label == "%" or bool(_currencies_of(label)))
+    return bool(amount and _numerals(amount)) and (not label or label == "%" or bool(currencies_of(label)))
+
+
+def label_on(written: str) -> str:
+    """Return the sign or the unit that stands beside an amount, if any."""
+    amount = _AMOUNT.fullmatch(plain(written))
+    return amount["before"] or amount["after"] if amount and not _RATIO.fullmatch(written) else ""
 
 
 def read_amount(written: str, kind: Quantity, spelling: Spelling) -> Fraction:
@@ -172,7 +206,7 @@ def two_amounts(written: str) -> Unreadable:
     return Unreadable("bad-value", f"{quoted(written)} could be {readings}; pass --decimal point or --decimal comma")
 
 
-def _currencies_of(label: str) -> list[str]:
+def currencies_of(label: str) -> list[str]:
     """Return the currencies that a sign or a code may stand for."""
     return SIGNS[label].split() if label in SIGNS else [label] if label in currencies.PLACES else []
 
@@ -185,7 +219,7 @@ def why_mislabelled(label: str, kind: Quantity) -> str | None:
         )
     ours, *per = str(kind.unit).split("/")
     for word in re.split(r"[\s/]+", label) if ours in currencies.PLACES else ():
-        if codes := _currencies_of(word) or _currencies_of(word.strip(",.")):
+        if codes := currencies_of(word) or currencies_of(word.strip(",.")):
             if ours not in codes:
                 return f"its number format shows {quoted(word)}, another currency, and this is {describe(kind)}"
         elif any(map(_is_a_letter_or_currency, word)) and not _is_harmless(word.lower(), per):
@@ -210,7 +244,7 @@ def _is_harmless(word: str, per: Collection[str]) -> bool:
 
 def _is_its_currency(written: str, label: str, kind: Quantity) -> bool:
     """Return whether the label is a sign of the amount's currency. Raise BadCell if it is another's."""
-    codes = _currencies_of(label)
+    codes = currencies_of(label)
     if codes and str(kind.unit).partition("/")[0] not in codes:
         raise BadCell(f"{quoted(written)} is in another currency, and this is {describe(kind)}")
     return bool(codes)
@@ -241,8 +275,8 @@ def days_in(written: str) -> dict[DateOrder, int]:
     day = None
     if found := _YEAR_FIRST.fullmatch(text):
         day = _day(*[int(part) for part in found.groups() if part])
-    elif (found := _NAMED_MONTH.fullmatch(text.lower())) and found["month"] in _MONTH_NUMBERS:
-        day = _day(int(found["year"]), _MONTH_NUMBERS[found["month"]], int(found["first"] or found["second"]))
+    elif (found := _NAMED_MONTH.fullmatch(text.lower())) and found["month"] in MONTH_NUMBERS:
+        day = _day(int(found["year"]), MONTH_NUMBERS[found["month"]], int(found["first"] or found["second"]))
     return dict.fromkeys(DateOrder, day) if day else {}
 
 

@@ -180,10 +180,13 @@ def _day_of(text: str, spelling: Spelling, notation: Notation) -> int:
             return read_day(text, spelling.dates, spelling.is_guess)
         except BadCell as bad:
             raise BadCell(f"{bad}, or see --date-format" if str(bad).endswith("-31") else str(bad)) from None
-    if spelling.is_guess and _SHORT.fullmatch(text):
+    if not notation.has_one_century:
+        raise _no_century(text)
+    if spelling.is_guess and (len(orders) < len(DateOrder) or len({*orders.values()}) > 1):
         raise WrongGuess
     if spelling.dates is None and len({*orders.values()}) > 1:
-        _in_its_century(text, next(iter(orders.values())), notation, may_be_outside=True)
+        orders.pop(DateOrder.YMD, None)  # The whole column has been seen, and would have left this order in doubt.
+    if spelling.dates is None and len({*orders.values()}) > 1:
         raise two_short_days(text, orders)
     if spelling.dates is not None and spelling.dates not in orders:
         raise BadCell(f"{quoted(text)} is not a date in the order {spelling.dates}; see --dates")
@@ -206,8 +209,8 @@ def _day_by_pattern(text: str, found: re.Match[str], notation: Notation) -> int:
     return day + later
 
 
-def _in_its_century(text: str, parts: Parts, notation: Notation, *, may_be_outside: bool = False) -> int:
-    """Return the number of the one day within the bounds that has these parts, or 0 if none may be. Raise BadCell."""
+def _in_its_century(text: str, parts: Parts, notation: Notation) -> int:
+    """Return the number of the one day within the bounds that has these parts. Raise BadCell."""
     if not _day((2000 + parts[0], *parts[1:])):
         raise BadCell(f"there is no such day as {quoted(text)}")
     if notation.days is not None:
@@ -218,11 +221,13 @@ def _in_its_century(text: str, parts: Parts, notation: Notation, *, may_be_outsi
         if len(years) == 1 and (day := _day((years[0], *parts[1:]))):
             return day
         if len(years) < 2:
-            if may_be_outside:
-                return 0
             raise BadCell(f"{quoted(text)} is in no century a day from {first} to {last}")
+    raise _no_century(text)
+
+
+def _no_century(text: str) -> BadCell:
     fix = "write the full year, or give the date input a `min` and a `max` less than 100 years apart"
-    raise BadCell(f"{quoted(text)} has a two-digit year, and its century is in doubt; {fix}")
+    return BadCell(f"{quoted(text)} has a two-digit year, and its century is in doubt; {fix}")
 
 
 def _day(parts: Parts) -> int:

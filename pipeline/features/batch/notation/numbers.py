@@ -92,15 +92,9 @@ def _seconds_in(text: str, kind: Quantity, notation: Notation, is_guess: bool) -
     if not clock or (clock[1] == "(") != bool(clock[6]):
         return None
     if clock[4] is None and notation.clock is None:
-        raise two_durations(text)
+        raise BadCell(f"{quoted(text)} could be hours and minutes, or minutes and seconds; see --unit")
     is_in_hours = clock[4] is not None or notation.clock is Clock.HOURS
     if clock[4] is None and (clock[5] if is_in_hours else text[-1] not in "0123456789)"):
         raise BadCell(f"{quoted(text)} is not a duration in {notation.clock}; see --unit")
     seconds = (60 * int(clock[2]) + int(clock[3])) * (60 if is_in_hours else 1) + int(clock[4] or 0)
     return (seconds + Fraction(f"0.{clock[5] or 0}")) * (-1 if clock[1] in ("-", "(") else 1)
-
-
-def two_durations(written: str) -> Unreadable:
-    """Return the error for a duration of two parts that nothing settles."""
-    readings = "could be hours and minutes, or minutes and seconds"
-    return Unreadable("bad-value", f"{quoted(written)} {readings}; pass --unit NAME=h:mm or --unit NAME=m:ss")

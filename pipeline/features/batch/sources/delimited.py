@@ -31,6 +31,8 @@ from proofmint.pipeline.features.batch.sources.csv_rows import (
     columns_that_may_split,
     padded_width,
 )
+from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions
+from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, has_no_header, name_by_letters
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, Sample, content_of, rows_above
 from proofmint.pipeline.features.batch.sources.table import (
     MOST_COLUMNS,
@@ -39,7 +41,6 @@ from proofmint.pipeline.features.batch.sources.table import (
     Cells,
     InnerKey,
     Part,
-    find_header,
     no_header,
 )
 from proofmint.pipeline.features.batch.sources.text import FIRST_BYTES, LONGEST_ROW_BYTES, Text, last_line_end
@@ -69,18 +70,23 @@ class Delimited:
             searched = reading.header_row or TITLE_ROWS
             ends = [(row, reader.line_num) for row in islice(reader, searched + SAMPLE_ROWS)]
             rows = [row for row, _ in ends]
-            if best := find_header(rows[:searched], keys, reading.header_row):
-                found.append((best[0], delimiter, best[1], rows, ends[best[1]][1]))
+            if best := best_header(rows[:searched], keys, reading.header_row, reading):
+                found.append((best[0], delimiter, best[1], rows, [0, *(end for _, end in ends)]))
         if not found:
             raise no_header(reading.header_row)
-        _, self._delimiter, place, rows, above = max(found, key=lambda one: (one[0], len(one[3][one[2]])))
-        self.headers, below = rows[place], rows[place + 1 :]
+        known, self._delimiter, place, rows, starts = max(found, key=lambda one: (one[0], len(one[3][one[2]])))
+        places = range(len(rows[place]))
+        first = place if has_no_header(rows[place:], known, places, reading) else place + 1
+        self.headers, below, above = rows[place] if first > place else [""] * len(places), rows[first:], starts[first]
         if len(self.headers) > MOST_COLUMNS:
             raise Unreadable("limit", f"a table may have at most {MOST_COLUMNS:,} columns")
         _check_quotes(decoded[:above], self._delimiter, reading)
         self._text, self._start = text, text.start + sum(map(len, lines[:above]))
-        self.first_row, self.size = place + 2, text.size - self._start
-        self.how = {"format": "csv", "delimiter": self._delimiter, "header_row": str(place + 1)}
+        self.first_row, self.size = first + 1, text.size - self._start
+        self.how = {"format": "csv", "delimiter": self._delimiter, "header_row": str(first) if first > place else "none"}
+        self.how |= name_by_letters(self.headers, places, reading)
+        keys = checked_keys(self.headers, keys, self.how, reading)
+        self._captions = CaptionRules.of(self.headers, below[:SAMPLE_ROWS], keys) if reading.reads_exports else None
         self.passed_rows = rows_above(dict(enumerate(rows[:place])), place, Sample(self.headers, below, keys), reading)
         self.passed_sheets, self.inner_keys = dict[str, str](), list[InnerKey]()
         if text.is_guessed:
@@ -112,7 +118,8 @@ class Delimited:
             # Arrow takes a quote after a space for text.
             is_spaced = has_quotes and isinstance(raw, bytes) and f'{self._delimiter} "'.encode() in raw
             is_irregular = is_spaced or self._has_stray_quote
-            yield _Piece(pa.py_buffer(content), size, self._rules, has_quotes, is_irregular, self._text.is_guessed)
+            piece = _Piece(pa.py_buffer(content), size, self._rules, has_quotes, is_irregular, self._text.is_guessed)
+            yield PartWithoutCaptions(piece, self._captions) if self._captions else piece
         self.how["encoding"] = self._text.encoding or "utf-8"
 
     def _last_end(self, content: bytes, is_last: bool) -> int:

@@ -106,7 +106,7 @@ def _value(cell: Element) -> SheetCell:
             return UNCALCULATED if has_formula else shown
         label = label_of(_DIGITS.sub(" ", shown.replace("%", "") if kind == "percentage" else shown))
         label = f"{label} {cell.get(_OFFICE + 'currency', '')}".strip()
-        return LabelledNumber(float(saved), label) if label else float(saved)
+        return LabelledNumber(float(saved), label) if label or kind == "percentage" else float(saved)
     if kind == "date":
         saved = cell.get(_OFFICE + "date-value", "")
         return moment_text(datetime.datetime.fromisoformat(saved)) if re.match("(?!0000)[0-9]{4}-", saved) else saved

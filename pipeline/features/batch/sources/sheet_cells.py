@@ -16,7 +16,7 @@ from proofmint.pipeline.features.batch.sources.sheet_marks import SheetMarks
 
 
 class LabelledNumber(NamedTuple):
-    """A number whose format shows text beside it, such as a currency."""
+    """A number whose format shows text beside it, such as a currency. A percentage has an empty label."""
 
     number: float
     label: str
@@ -39,6 +39,20 @@ UNCALCULATED = FaultyCell(
 
 
 @dataclass(frozen=True)
+class ExcelTable:
+    """A range that the workbook declares to be a table with a header row. Places count from 0."""
+
+    name: str
+    rows: range
+    columns: range
+    headers: tuple[str, ...]
+
+    def holds(self, row: int, column: int) -> bool:
+        """Return whether this cell is in the range."""
+        return row in self.rows and column in self.columns
+
+
+@dataclass(frozen=True)
 class Sheet:
     """One sheet of a workbook."""
 
@@ -46,6 +60,7 @@ class Sheet:
     is_hidden: bool
     rows: Iterator[SheetRow]  # They are in order, none is empty, and they last until the next sheet is asked for.
     marks: SheetMarks = field(default_factory=SheetMarks)
+    tables: tuple[ExcelTable, ...] = ()
 
 
 def cell_text(cell: SheetCell) -> str:
@@ -68,13 +83,14 @@ class NumberFormat:
 
     shows: Literal["number", "date", "duration"] = "number"
     label: str = ""
+    is_percentage: bool = False
 
     def cell(self, number: float, is_1904: bool) -> SheetCell:
         """Return the cell that a stored number is in this format. `is_1904` tells from which year days count."""
         if self.shows != "number":
             with suppress(OverflowError, ValueError):
                 return _time_text(number, self.shows == "duration", is_1904)
-        return LabelledNumber(number, self.label) if self.label else number
+        return LabelledNumber(number, self.label) if self.label or self.is_percentage else number
 
 
 def _time_text(days: float, is_duration: bool, is_1904: bool) -> str:
@@ -97,11 +113,14 @@ _TOKEN = re.compile(
 )
 _DATE_IDS = {*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)}
 _DURATION_ID = 46
+_PERCENTAGE_IDS = (9, 10)
 
 
 @lru_cache(1024)
 def number_format(number: int, code: str | None) -> NumberFormat:
     """Return the format that Excel writes as `code`, or its built-in format `number` if there is no code."""
+    if code is None and number in _PERCENTAGE_IDS:
+        return NumberFormat(is_percentage=True)
     if code is None:
         return NumberFormat("date" if number in _DATE_IDS else "duration" if number == _DURATION_ID else "number")
     bare, labels = "", [""]
@@ -118,7 +137,7 @@ def number_format(number: int, code: str | None) -> NumberFormat:
         return NumberFormat("date")
     # The first two sections are for positive and for negative numbers. After conditions, the third is for all others.
     sections = labels[: 3 if re.search(r"\[[<>=]", code) else 2]
-    return NumberFormat(label=" ".join(dict.fromkeys(filter(None, map(label_of, sections)))))
+    return NumberFormat(label=" ".join(dict.fromkeys(filter(None, map(label_of, sections)))), is_percentage="%" in bare)
 
 
 def label_of(shown: str) -> str:

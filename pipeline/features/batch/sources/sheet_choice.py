@@ -6,14 +6,16 @@ Invariant: each other sheet is reported with a reason. One that looks like data 
 import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 
 from proofmint.claims.core.source import listing, quoted
 from proofmint.pipeline.features.batch.near_names import header_key, near_name
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
+from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, letters_in
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, Sample, content_of
 from proofmint.pipeline.features.batch.sources.sheet_cells import Sheet, SheetRow, cell_text
-from proofmint.pipeline.features.batch.sources.table import TITLE_ROWS, find_header, no_header
+from proofmint.pipeline.features.batch.sources.sheet_marks import letters_of
+from proofmint.pipeline.features.batch.sources.table import TITLE_ROWS, no_header
 
 _COMPARED_CELLS = 500  # Near names are slow to find, so only so many cells of a sheet are tried.
 _MOST_SETTINGS = 12  # A longer list of names with values is a table.
@@ -29,13 +31,18 @@ class SheetTop:
     cells: list[SheetRow]
     places: list[int]  # These are the rows' places in the sheet, from 0.
     rows: list[list[str]]
+    columns: list[int]  # These are the places of the columns in `rows`.
     known: int  # Its header has this many of the rule's names.
     header: int | None  # This is the header's index in `rows`.
 
-    def sample(self, keys: Collection[str]) -> Sample:
+    def sample(self, keys: Collection[str], reading: Reading) -> Sample:
         """Return the header and the first rows of a sheet that has a header."""
         assert self.header is not None
-        return Sample(self.rows[self.header], self.rows[self.header + 1 :], keys)
+        header, letters = self.rows[self.header], letters_in(reading).values()
+        lettered = [letters_of(at) in letters for at in self.columns]
+        header = [cell or "column" * is_chosen for cell, is_chosen in zip(header, lettered, strict=True)]
+        keys = checked_keys(header, keys, {}, reading) | {*map(header_key, compress(header, lettered))}
+        return Sample(header, self.rows[self.header + 1 :], keys)
 
 
 def choose_sheet(sheets: Iterable[Sheet], keys: Collection[str], reading: Reading) -> tuple[SheetTop, dict[str, str]]:
@@ -47,7 +54,7 @@ def choose_sheet(sheets: Iterable[Sheet], keys: Collection[str], reading: Readin
     for sheet in sheets:
         names.append(sheet.name)
         if reading.sheet is None or sheet.name.strip().casefold() == reading.sheet.strip().casefold():
-            tops.append(_top(sheet, keys, reading.header_row))
+            tops.append(_top(sheet, keys, reading))
     if reading.sheet is not None:
         if not tops:
             raise Unreadable(
@@ -59,9 +66,10 @@ def choose_sheet(sheets: Iterable[Sheet], keys: Collection[str], reading: Readin
     best = max(headed, key=lambda top: (top.known * (top.header != len(top.rows) - 1), top.known, not top.is_hidden))
     if reading.sheet is not None:
         return best, {name: "--sheet names another" for name in names if name != best.name}
-    others, sample = [top for top in tops if top is not best], best.sample(keys)
-    fitting = [top for top in tops if top is best or (best.known and _looks_like_data(top, sample))]
-    tables = [top for top in others if best.known and _holds_a_table(top.rows, sample)]
+    others, sample = [top for top in tops if top is not best], best.sample(keys, reading)
+    is_known = best.known or letters_in(reading)
+    fitting = [top for top in tops if top is best or (is_known and _looks_like_data(top, sample))]
+    tables = [top for top in others if is_known and _holds_a_table(top.rows, sample)]
     if len(fitting) > 1 or best.is_hidden:
         shown = listing(quoted(top.name) + " (hidden)" * top.is_hidden for top in fitting)
         fault = f"the sheets {shown} all look like data for the rule" if fitting[1:] else f"the sheet is {shown}"
@@ -76,17 +84,19 @@ def choose_sheet(sheets: Iterable[Sheet], keys: Collection[str], reading: Readin
     return best, {top.name: "it holds no table of data" if top.rows else "it has no cells" for top in others}
 
 
-def _top(sheet: Sheet, keys: Collection[str], header_row: int | None) -> SheetTop:
+def _top(sheet: Sheet, keys: Collection[str], reading: Reading) -> SheetTop:
     """Read the first rows of a sheet, and find its header."""
+    header_row = reading.header_row
     searched = max(TITLE_ROWS, header_row or 0)
     found = list(islice(sheet.rows, searched + SAMPLE_ROWS))
     places, columns = [place for place, _ in found], sorted({column for _, cells in found for column in cells})
     rows = [[cell_text(cells.get(column, "")) for column in columns] for _, cells in found]
     if header_row is None:
-        best = find_header(rows[:searched], keys, None)
+        best = best_header(rows[:searched], keys, None, reading)
     else:
-        best = find_header(rows, keys, places.index(header_row - 1) + 1) if header_row - 1 in places else None
-    return SheetTop(sheet.name, sheet.is_hidden, found, places, rows, *(best or (0, None)))
+        told = places.index(header_row - 1) + 1 if header_row - 1 in places else None
+        best = best_header(rows, keys, told, reading) if told else None
+    return SheetTop(sheet.name, sheet.is_hidden, found, places, rows, columns, *(best or (0, None)))
 
 
 def _looks_like_data(top: SheetTop, chosen: Sample) -> bool:

@@ -90,3 +90,8 @@ def column_of(letters: str) -> int:
     if not (name.isalpha() and column < LAST_COLUMN):
         raise ValueError(f"it has a column called {letters[:10]!a}")
     return column
+
+
+def letters_of(column: int) -> str:
+    """Return the letters of the column at this place, from 0."""
+    return (letters_of(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

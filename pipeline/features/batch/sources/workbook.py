@@ -1,6 +1,7 @@
 """Reads one sheet of an XLSX, XLS or ODS workbook as a table. This module is trusted.
 
-Invariant: every row below the header is in a block or is counted as blank. A damaged file is an error as a whole.
+Invariant: every row below the header is in a block or is listed as passed over.
+A damaged file is an error as a whole.
 """
 
 import zipfile
@@ -21,7 +22,14 @@ from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.floats import noise_bounds
-from proofmint.pipeline.features.batch.sources.outside_rows import rows_above
+from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, rows_above
+from proofmint.pipeline.features.batch.notation.headers import split_header
+from proofmint.pipeline.features.batch.notation.measures import measure_in
+from proofmint.pipeline.features.batch.notation.told import PERCENTAGES
+from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions, passed_over
+from proofmint.pipeline.features.batch.sources.letters import checked_keys, has_no_header, name_by_letters
+from proofmint.pipeline.features.batch.sources.other_formats import refuse_other_package
+from proofmint.pipeline.features.batch.sources.table_ranges import TableRange, named_table, range_under
 from proofmint.pipeline.features.batch.sources.sheet_cells import (
     FaultyCell,
     LabelledNumber,
@@ -61,28 +69,68 @@ class Workbook:
         """Choose the sheet that fits `keys`, the rule's names, and read it. Raises Unreadable."""
         with _damage():
             reader = _reader(file, reading)
+            reading, named = named_table(reader.sheets(), reading)
             top, self.passed_sheets = choose_sheet(reader.sheets(), keys, reading)
             assert top.header is not None
-            place = top.places[top.header]
-            above = zip(top.places, top.rows[: top.header], strict=False)
-            self.passed_rows = rows_above(dict(above), place, top.sample(keys), reading)
-            sheets = reader.sheets()
+            place, sheets = top.places[top.header], reader.sheets()
             sheet = next(sheet for sheet in sheets if sheet.name == top.name)
-            rows = dropwhile(lambda row: row[0] < place, sheet.rows)
-            _, header = next(rows)
-            blocks, used = _blocks(rows, place + 1, {*header}, top.name)
+            bounds = range_under(sheet, top.cells[top.header], named, keys, reading)
+            above = dict(zip(top.places, top.rows[: top.header], strict=False))
+            rows: Iterator[SheetRow] = dropwhile(lambda row: row[0] < place, sheet.rows)
+            if bounds:
+                own = bounds.above(top.cells[: top.header])
+                above = {row: [cell_text(cells.get(at, "")) for at in top.columns] for row, cells in own.items()}
+                rows = bounds.rows(rows)
+            self.passed_rows = rows_above(above, place, top.sample(keys, reading), reading)
+            is_headless = not bounds and has_no_header(top.rows[top.header :], top.known, top.columns, reading)
+            start, header = (place, {}) if is_headless else (place + 1, next(rows)[1])
+            blocks, used = _blocks(rows, start, {*header}, top.name)
             self._columns, self.inner_keys = sorted(used), list[InnerKey]()
-            self._blocks = _with_marks(blocks, place + 1, sheet.marks, self._columns, top)
+            self._blocks = _with_marks(blocks, start, sheet.marks, self._columns, top)
         self.headers = [cell_text(header.get(column, "")) for column in self._columns]
-        self.first_row, self.size = place + 2, sum(block.count for block in self._blocks)
-        self.how = {"format": "workbook", "sheet": top.name, "header_row": str(place + 1)}
+        self.how = {"format": "workbook", "sheet": top.name, "header_row": "none" if is_headless else str(place + 1)}
+        if bounds:
+            self._keep_within(bounds, start)
+        self.first_row, self.size = start + 1, sum(block.count for block in self._blocks)
+        self.how |= name_by_letters(self.headers, self._columns, reading)
+        self._captions = None
+        if reading.reads_exports:
+            self.how |= self._percentages()
+            first = [
+                [cell_text(cells.get(at, "")) for at in self._columns]
+                for row, cells in top.cells[top.header :][:SAMPLE_ROWS]
+                if row >= start and not (bounds and row in bounds.outside)
+            ]
+            self._captions = CaptionRules.of(self.headers, first, checked_keys(self.headers, keys, self.how, reading))
+
+    def _keep_within(self, bounds: TableRange, start: int) -> None:
+        """Pass over the rows and cells that are not the table's. The blocks begin at the place `start`."""
+        self.how["table"] = bounds.table.name
+        add_rows(self.passed_rows, bounds.passed_cells())
+        for at, block in enumerate(self._blocks if bounds.outside else ()):
+            rows = defaultdict[str, list[int]](list)
+            for row in block.rows_at([place - start for place in bounds.outside]):
+                rows[bounds.outside[start + block.offset(row)]].append(row)
+            self._blocks[at], start = passed_over(block, rows), start + block.span
+
+    def _percentages(self) -> dict[str, str]:
+        """Return for each header with a % sign whether `all` or `some` of its numbers are formatted as percentages."""
+        found = {}
+        for column, header in zip(self._columns, self.headers, strict=True):
+            if measure_in(" ".join(split_header(header)[1])).share != 1:
+                cells = [block.cells[column] for block in self._blocks if column in block.cells]
+                if labels := [label for one in cells for label in one.labels.values()]:
+                    is_all = labels.count("") == sum(int(np.sum(one.typed)) for one in cells)
+                    found[PERCENTAGES + header] = "all" if is_all else "some"
+        return found
 
     def parts(self, *, small_first: bool = False) -> Iterator[Part]:
         """Yield the rows below the header, in parts."""
         for block in self._blocks:
             empty = Cells(as_texts([""] * block.count))
             cells = {at: block.cells.get(column, empty) for at, column in enumerate(self._columns)}
-            yield LoadedPart(replace(block, cells=cells), block.count)
+            part = LoadedPart(replace(block, cells=cells), block.count)
+            yield PartWithoutCaptions(part, self._captions) if self._captions else part
 
 
 def _reader(file: BinaryIO, reading: Reading) -> _SheetReader:
@@ -96,6 +144,7 @@ def _reader(file: BinaryIO, reading: Reading) -> _SheetReader:
     archive = zipfile.ZipFile(file)
     if sum(entry.file_size for entry in archive.infolist()) > _UNPACKED_BYTES:
         raise Unreadable("limit", "a workbook may unpack to at most 2 GiB; save the sheet as CSV")
+    refuse_other_package(archive.namelist())
     if "content.xml" in archive.namelist():
         from proofmint.pipeline.features.batch.sources.ods import Ods
 
