@@ -178,7 +178,7 @@ def test_a_record_comes_from_a_cell_from_columns_or_from_flags(run, table, flags
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("person.extra,due\n1,5", "no column holds `person.pay`"),
+        ("person.extra,due\n1,5", "no column is called `person.pay`"),
         ("person.pay,person.exra,due\n5,1,5", "nearly names `person.extra`"),
         ('person,person.pay,due\n"{""pay"": 5}",6,5', "given twice"),
     ],

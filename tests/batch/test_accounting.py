@@ -159,7 +159,7 @@ def test_an_exponent_that_hides_digits_is_refused(run, cell, is_lost):
         "Net Pay",
         "NETPAY",
         "net_amount",
-        "Net (EUR)",
+        "Net (final)",
         "nte",
         "net2",
         "Net pay this period",

@@ -1,6 +1,5 @@
 """Look-alikes of what banks, brokers, shops and time trackers export. Each reads like its clean twin, or stops."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ import proofmint
 from proofmint.pipeline.features.batch.notation.measures import Contradiction, measure_in
 from proofmint.pipeline.features.batch.reading import DateOrder
 from proofmint.pipeline.features.batch.sources import text
+from proofmint.pipeline.frontends.api.replay import replay_file
 from proofmint.pipeline.kernel.status import Status
 
 RECENT = "{type: date, min: 2000-01-01, max: 2049-12-31}"
@@ -53,16 +53,40 @@ def passed(report):
         ("hour", "X (min)", ["90", "20", "1", "2", "3", "4"], "1.5 1/3 1/60 1/30 0.05 1/15", {}),
         ("hour", "x", ["1:30", "37:45", "-0:15", "(2:00)", "8", "PT1H30M"], "1.5 37.75 -0.25 -2 8 1.5", {}),
         ("minute", "x", ["1:30", "0:45"], "90 45", {}),
-        ("second", "x", ["100:00:01", "-00:00:01.5", "1 day, 6:00:00", "-1 day, 23:00:00"], "360001 -1.5 108000 -3600", {}),
+        (
+            "second",
+            "x",
+            ["100:00:01", "-00:00:01.5", "1 day, 6:00:00", "-1 day, 23:00:00"],
+            "360001 -1.5 108000 -3600",
+            {},
+        ),
         ("minute", "X (mm:ss)", ["1:30", "1:00:30"], "1.5 60.5", {}),
         ("second", "x", ["1:30.5"], "90.5", {"units": {"x": "m:ss"}}),
         (RECENT, "x", ["20.05.25", "08.05.25", "31-Dec-49"], "2025-05-20 2025-05-08 2049-12-31", {}),
         (RECENT, "x", ["5/20/25 9:05 PM", "6/1/25"], "2025-05-20 2025-06-01", {}),
         (RECENT, "x", ["25-03-04", "49-03-04"], "2025-03-04 2049-03-04", {}),
         (RECENT, "x", ["25/03/04"], "2025-03-04", {"dates": DateOrder.YMD}),
-        ("{type: date, min: 1930-06-01, max: 2030-05-31}", "x", ["13.06.30", "13.05.30"], "1930-06-13 2030-05-13", {"dates": DateOrder.DMY}),
-        ("date", "x", ["2025-02-28T23:59:59.999", "25.02.2025, 12:52 Uhr", "Feb 3, 2025 1:05:00 PM"], "2025-02-28 2025-02-25 2025-02-03", {}),
-        ("date", "x", ["2025-02-28T23:30:00Z", "2025-03-01 00:00:00 +0200"], "2025-03-01 2025-02-28", {"time_zone": "Europe/Berlin"}),
+        (
+            "{type: date, min: 1930-06-01, max: 2030-05-31}",
+            "x",
+            ["13.06.30", "13.05.30"],
+            "1930-06-13 2030-05-13",
+            {"dates": DateOrder.DMY},
+        ),
+        (
+            "date",
+            "x",
+            ["2025-02-28T23:59:59.999", "25.02.2025, 12:52 Uhr", "Feb 3, 2025 1:05:00 PM"],
+            "2025-02-28 2025-02-25 2025-02-03",
+            {},
+        ),
+        (
+            "date",
+            "x",
+            ["2025-02-28T23:30:00Z", "2025-03-01 00:00:00 +0200"],
+            "2025-03-01 2025-02-28",
+            {"time_zone": "Europe/Berlin"},
+        ),
         ("date", "X (UTC)", ["2025-02-28 23:30", "2025-02-28"], "2025-03-01 2025-02-28", {"time_zone": "+01:00"}),
         ("date", "x", ["Feb 28, 2025 11:30:00 PM PST"], "2025-02-28", {"time_zone": "as-written"}),
         ("datetime", "x", ["2025-07-01T10:00:00Z"], "2025-07-01T12:00", {"time_zone": "Europe/Berlin"}),
@@ -71,7 +95,7 @@ def passed(report):
         (RECENT, "x", ["04MAR25:23:10:00"], "2025-03-04", {"date_formats": {"x": "%d%b%y:%H:%M:%S"}}),
         ("date", "x", ["2024366"], "2024-12-31", {"date_formats": {"x": "%Y%j"}}),
     ],
-)  # fmt: skip
+)
 def test_a_cell_reads_like_its_clean_twin(run, kind, header, cells, clean, flags):
     report = run(twin(kind), table(header, cells, clean.split()), **flags)
     assert (report.status, report.rows.verified) == (Status.VERIFIED, len(cells)), said(report)
@@ -162,7 +186,15 @@ def test_no_word_of_a_unit_is_dropped():
     from proofmint.claims.core.units import Units
 
     euros = Quantity(Units().read("EUR"))
-    scales = {"k€": 1000, "€m": 10**6, "EUR '000": 1000, "in Tsd. €": 1000, "Mio. EUR": 10**6, "x 1,000": 1000, "A-B": 1}
+    scales = {
+        "k€": 1000,
+        "€m": 10**6,
+        "EUR '000": 1000,
+        "in Tsd. €": 1000,
+        "Mio. EUR": 10**6,
+        "x 1,000": 1000,
+        "A-B": 1,
+    }
     assert {note: measure_in(note).scale(euros) for note in scales} == scales
     for note in ("usd", "US dollars", "£000", "kUSD", "pence", "kg", "gallons", "bps", "excl. VAT, CHF"):
         with pytest.raises(Contradiction):
@@ -272,15 +304,18 @@ def test_headers_in_angle_brackets_are_no_markup(run):
         assert run(NET, "<TITLE>,<GROSS>,<TAX>,<NET>\na,10,2,8\n".replace(",", mark)).verified
 
 
-def test_a_certificate_records_the_flags_for_exports(write, tmp_path):
+def test_a_certificate_records_the_flags_for_exports(write, tmp_path, z3_checkers):
     rule = write("inputs: {day: date, took: minute}\nclaims: {short: took < 2 minute and month(day) == 3}")
     rows, cert = write("day,took\n04032025,1:30\n", "rows.csv"), tmp_path / "cert.json"
     assert proofmint.batch(rule, rows, date_format={"day": "DDMMYYYY"}, units={"took": "m:ss"}, cert=cert)
-    assert proofmint.replay(cert, rows=rows)
+    assert replay_file(str(cert), (), z3_checkers, rows=rows).reproduced
 
 
-@pytest.mark.parametrize("cert", sorted(Path(__file__).with_name("second_format").glob("*.json")), ids=lambda p: p.stem)
-def test_a_certificate_of_the_second_format_replays_as_it_was(cert):
-    (rows,) = [one for one in cert.parent.glob(cert.name.split(".")[0] + ".*") if one != cert]
-    report = proofmint.replay(cert, rows=rows)
-    assert not report.differences, json.dumps(report.differences)
+@pytest.mark.parametrize(
+    ("name", "status"), [("cells.csv", "invalid"), ("dollars.csv", "verified"), ("range.xlsx", "invalid")]
+)
+def test_a_certificate_of_the_second_format_replays_as_it_was(z3_checkers, name, status):
+    rows = Path(__file__).with_name("second_format") / name
+    replayed = replay_file(str(rows.with_suffix(".cert.json")), (), z3_checkers, rows=str(rows))
+    assert (replayed.differences, replayed.report.status) == ((), status)
+    assert any("A new check of this table is" in note for note in replayed.notes)

@@ -17,7 +17,14 @@ from proofmint.pipeline.engine.report import Report
 from proofmint.pipeline.engine.run import Run
 from proofmint.pipeline.features.batch.invoices.files import InvoiceFiles
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, name_of, open_rows
-from proofmint.pipeline.features.batch.reading import DateOrder, DecimalMark, EarlierReading, Reading, Unreadable
+from proofmint.pipeline.features.batch.reading import (
+    DateOrder,
+    DecimalMark,
+    EarlierReading,
+    PlainReading,
+    Reading,
+    Unreadable,
+)
 from proofmint.pipeline.features.batch.report import BatchReport
 from proofmint.pipeline.features.batch.run import TableRun
 from proofmint.pipeline.kernel.status import Status
@@ -46,6 +53,9 @@ class StoredReading(Stored):
     sheet: str | None = None
     header_row: int | None = None
     totals_rows: str | None = None
+    units: dict[str, str] = Field(default={}, exclude_if=lambda said: not said)
+    date_formats: dict[str, str] = Field(default={}, exclude_if=lambda said: not said)
+    time_zone: str | None = Field(default=None, exclude_if=lambda said: not said)
 
 
 class StoredColumn(Stored):
@@ -53,6 +63,7 @@ class StoredColumn(Stored):
     role: Literal["input", "claimed"]
     decimal: str | None = None
     dates: str | None = None
+    read_as: str | None = Field(default=None, exclude_if=lambda said: not said)
 
 
 class StoredTotal(Stored):
@@ -82,7 +93,8 @@ class TableFindings(Stored):
 
 
 class StoredTable(Stored):
-    format: Literal[1, 2] = 1  # The first was made by readers that assumed what a file left in doubt.
+    # The first was made by readers that assumed what a file left in doubt, and the second without exports' notation.
+    format: Literal[1, 2, 3] = 1
     name: str
     digest: str
     # The digest covers every e-invoice. Unless there are very many, they are listed too, so that a replay can name one.
@@ -106,7 +118,7 @@ def certify(
     name = PurePath(table.name).name.encode(errors="replace").decode()
     reading = asdict(table.reading)
     stored = StoredTable(
-        format=2,
+        format=3,
         name=name,
         digest=digest,
         files=_listed(table.source),
@@ -181,9 +193,10 @@ def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...]) 
             return Replayed(Report(status=Status.REFUTED, file=rows), other)
         table = TableRun(name=rows, source=source, reading=Reading(**dict(stored.reading)), is_replay=True)
         replayed = _replay_rows(record, replayer, table)
-        if replayed.differences and stored.format == 1:
+        if replayed.differences and stored.format < 3:
             note = _note_on_earlier_reading(replayed)
-            replayed = _replay_rows(record, replayer, replace(table, reading=_earlier_reading(stored)))
+            then = _earlier_reading(stored) if stored.format == 1 else PlainReading(**vars(table.reading))
+            replayed = _replay_rows(record, replayer, replace(table, reading=then))
             replayed = replace(replayed, notes=(*replayed.notes, note))
     if sorted(map(repr, opened.subjects)) == sorted(map(repr, record.subjects())):
         return replayed

@@ -26,11 +26,12 @@ from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, val
 from proofmint.claims.lower.shapes import Path, leaf_domains
 from proofmint.pipeline.features.batch.amounts import Numbers, put_values, read_amounts
 from proofmint.pipeline.features.batch.arrays import as_numpy
-from proofmint.pipeline.features.batch.clock_cells import read_datetime_cell, read_time_cell
+from proofmint.pipeline.features.batch.clock_cells import read_time_cell
 from proofmint.pipeline.features.batch.legacy_text import GuessedText, check_against_garbled_rule, other_readings
+from proofmint.pipeline.features.batch.notation.dates import read_date_cell, read_moment_cell, without_plain_times
 from proofmint.pipeline.features.batch.reading import Unreadable
 from proofmint.pipeline.features.batch.sources.table import Cells
-from proofmint.pipeline.features.batch.spelling import BadCell, Spelling, read_choice, read_day, read_truth
+from proofmint.pipeline.features.batch.spelling import BadCell, Spelling, read_choice, read_truth
 from proofmint.pipeline.features.batch.spreading import Spread
 
 EMPTY = "the cell is empty, and an empty cell is never zero"
@@ -136,11 +137,12 @@ class Column(Spread):
             case Choice(names):
                 return _each_distinct(cells, lambda written: self._texts.choice(written, names))
             case Plain.DATE:
-                return _each_distinct(cells, lambda written: read_day(written, spelling.dates, spelling.is_guess))
+                days = Cells(without_plain_times(cells.text, spelling.notation))
+                return _each_distinct(days, lambda written: read_date_cell(written, spelling))
             case Plain.TIME:
                 return _each_distinct(cells, read_time_cell)
             case Plain.DATETIME:
-                return _each_distinct(cells, lambda written: read_datetime_cell(written, spelling))
+                return _each_distinct(cells, lambda written: read_moment_cell(written, spelling))
             case Plain.BOOL:
                 return _each_distinct(cells, read_truth)
         return _each_distinct(cells, self._texts.code, self._texts.plain_codes)

@@ -2,7 +2,7 @@
 
 Invariants:
 - A gathered cell holds what its fields' cells hold, with their faults.
-- A field that has neither a column nor a --set is an error, unless it may be left out. It is then named in `left_out`.
+- A field that has neither a column nor a --set is named in `left_out`, for `lay_out` to report with the others.
 """
 
 from collections import Counter
@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from proofmint.claims.check.claim_file import ClaimFile
-from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.numerals import decimal_places
 from proofmint.claims.core.source import quoted
 from proofmint.claims.core.strict_json import Numeral
@@ -102,6 +101,12 @@ class WithRecordColumns:
                 while columns[name] in self.headers:  # The results of an earlier run have one.
                     columns[name] += "*"
                 self.headers.append(columns[name])
+        self.leaf_headers = {
+            (at, name.partition(".")[2]): table.headers[self._found[name]]
+            for name in self._given
+            for at in self._added
+            if name in self._found and self.headers[at].startswith(name.partition(".")[0] + ".*")
+        }
         self.gathered = {table.headers[self._found[name]]: name for name in self._given if name in self._found}
         self.reading = replace(
             reading,
@@ -134,9 +139,6 @@ class WithRecordColumns:
             for full, part in fields.values()
             if not any(one == full or one.startswith(f"{full}.") for one in self._given)
         }
-        if needed := [full for full, part in lacking.items() if not part.may_be_left_out]:
-            fix = f"pass --column {needed[0]}=HEADER or --set {needed[0]}=VALUE"
-            raise Unreadable("missing-input", f"no column holds {in_words(needed)}, and missing is never zero; {fix}")
         self.left_out += lacking
         parts = [(field, self._gathering(*one)) for field, one in fields.items() if one[0] not in lacking]
         return _Gathering(domain, fields=tuple(parts))

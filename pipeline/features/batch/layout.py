@@ -9,12 +9,15 @@ Invariants:
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from proofmint.claims.check.claim_file import ClaimFile, Holds
+from proofmint.claims.core.arithmetic import FIRST_DAY, LAST_DAY
 from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.source import listing, quoted, suggestion
-from proofmint.claims.core.types import Domain, Quantity
+from proofmint.claims.core.types import Domain, Plain, Quantity
 from proofmint.pipeline.features.batch.near_names import header_key, may_mean, misspells, near_name, numbered_copy
+from proofmint.pipeline.features.batch.notation.headers import is_another_quantity, loose_keys, words_key
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.table import InnerKey, SourceTable
 from proofmint.pipeline.records.output_kinds import added_columns
@@ -64,10 +67,16 @@ def domains_of(file: ClaimFile) -> dict[str, Domain]:
 def match_headers(headers: Sequence[str], names: Iterable[str], reading: Reading) -> dict[str, int]:
     """Return the place of the column for each name that has one. Raise Unreadable."""
     names = list(names)
-    found = {}
+    found, faults = {}, []
     for name in names:
         if name in reading.columns:
-            found[name] = find_column(headers, reading.columns[name], f"--column {name}")
+            try:
+                found[name] = find_column(headers, reading.columns[name], f"--column {name}")
+            except Unreadable as fault:
+                faults.append(fault)
+    if faults:
+        said = [fault.message.partition("; the columns are ")[0] for fault in faults[:-1]]
+        raise Unreadable(faults[0].code, ". Also, ".join([*said, faults[-1].message]))
     spoken_for = set(found.values())
     if both := spoken_for & (ignored := ignored_columns(headers, reading)):
         raise Unreadable("schema", f"--column and --ignore both name {quoted(headers[min(both)])}; leave out one")
@@ -77,15 +86,40 @@ def match_headers(headers: Sequence[str], names: Iterable[str], reading: Reading
         alike = [at for at in alike if headers[at].strip() == name or headers[at].strip() not in names]
         if name in found or not alike:
             continue
-        if len(alike) > 1:
-            shown = " and ".join(f"{at + 1} ({quoted(headers[at])})" for at in alike)
-            fix = f"rename one, or choose with --column {name}=HEADER"
-            raise Unreadable("schema", f"the columns {shown} could each be `{name}`; {fix}")
-        if rivals := [other for other, at in found.items() if at == alike[0]]:
-            message = f"the column {quoted(headers[alike[0]])} could be `{rivals[0]}` or `{name}`; choose with --column"
-            raise Unreadable("schema", message)
-        found[name] = alike[0]
+        _take(name, alike, headers, found)
+    if reading.reads_exports:
+        _match_loosely(headers, [name for name in names if name not in reading.values], reading, found, spoken_for)
     return found
+
+
+def _match_loosely(
+    headers: Sequence[str], names: Sequence[str], reading: Reading, found: dict[str, int], spoken_for: Collection[int]
+) -> None:
+    """Add to `found` the headers that are a name but for punctuation, and then those that add a unit to one."""
+    keys = {at: loose_keys(header) for at, header in enumerate(headers) if at not in spoken_for}
+    wanted = {name: words_key(name) for name in names if name not in reading.columns}
+    exact = {*found.values()}
+    for name, key in wanted.items():
+        if name not in found and (alike := [at for at in keys if key in keys[at][0] and at not in exact]):
+            _take(name, alike, headers, found)
+    taken = {*found.values()}
+    for name, key in wanted.items():
+        alike = [at for at, (whole, bare) in keys.items() if at not in taken and (key == bare or key in whole)]
+        plain = [at for at in alike if not is_another_quantity(headers[at])]
+        if alike := sorted([found[name], *plain]) if name in found else alike:
+            _take(name, alike, headers, found)
+
+
+def _take(name: str, alike: Sequence[int], headers: Sequence[str], found: dict[str, int]) -> None:
+    """Give a name the one column that could be it. Raise Unreadable if there are several, or it has another name."""
+    if len(alike) > 1:
+        shown = " and ".join(f"{at + 1} ({quoted(headers[at])})" for at in alike)
+        fix = f"rename one, or choose with --column {name}=HEADER, or by its letter"
+        raise Unreadable("schema", f"the columns {shown} could each be `{name}`; {fix}")
+    if rivals := [other for other, at in found.items() if at == alike[0] and other != name]:
+        message = f"the column {quoted(headers[alike[0]])} could be `{rivals[0]}` or `{name}`; choose with --column"
+        raise Unreadable("schema", message)
+    found[name] = alike[0]
 
 
 def ignored_columns(headers: Sequence[str], reading: Reading) -> set[int]:
@@ -143,8 +177,9 @@ def lay_out(
     terms += [one.term for one in file.rule.assumptions] + [claim.condition.term for claim in row_claims(file)]
     read = {name for term in terms for name in term.free} - found.keys() - reading.values.keys()
     lacking = {var.name: var.domain for var in file.rule.inputs if var.name in read}
-    if needed := [name for name, domain in lacking.items() if not domain.may_be_left_out]:
-        raise _no_columns(needed, [*unused, *inner], headers)
+    without = lacking | {name: _field_domain(file, name) for name in fields_left_out}
+    if needed := [name for name, domain in without.items() if not domain.may_be_left_out]:
+        raise _no_columns(needed, [*unused, *inner], [one for one in headers if not one.endswith(".*")])
     left_out = (*lacking, *fields_left_out)
     if not isinstance(reading, EarlierReading):
         # The key of a group is in use, and the results of an earlier run are no claims.
@@ -162,6 +197,15 @@ def lay_out(
     if not (claimed or file.mint or counted):
         raise nothing_compared(layout, can_compute=False)
     return layout
+
+
+def _field_domain(file: ClaimFile, name: str) -> Domain:
+    """Return the domain of a field such as `person.age` or `lines.price`."""
+    first, *fields = name.split(".")
+    domain = domains_of(file)[first]
+    for part in fields:
+        domain = dict((domain.content.item or domain).content.fields)[part]
+    return domain
 
 
 def _no_columns(names: Sequence[str], unused: Sequence[str], headers: Sequence[str]) -> Unreadable:
@@ -257,3 +301,18 @@ def _mapping(name: str, header: str) -> str:
     if header.isidentifier():
         return pair
     return shlex.quote(pair) if {*pair} & {*'"$`\\!'} else f'"{pair}"'
+
+
+def cell_domains(file: ClaimFile, layout: Layout) -> dict[int, Domain]:
+    """Return what each column that is read holds, for its spelling.
+
+    A claimed date has no bounds. It is only compared, so its two-digit year takes the century around the inputs' dates.
+    """
+    domains = {at: domains_of(file)[name] for name, at in layout.columns.items()}
+    dates = [var.domain.content for var in file.rule.inputs if var.domain.content.type is Plain.DATE]
+    if bounded := [(one.least, one.most) for one in dates if one.least is not None and one.most is not None]:
+        first, last = min(bounded)[0], max(most for _, most in bounded)
+        if (room := (36_523 - (last - first)) // 2) >= 0:
+            around = Domain(Plain.DATE, max(first - room, Fraction(FIRST_DAY)), min(last + room, Fraction(LAST_DAY)))
+            domains |= {at: around for at in layout.claimed.values() if domains[at].type is Plain.DATE}
+    return domains

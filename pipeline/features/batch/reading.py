@@ -7,6 +7,8 @@ from enum import StrEnum, auto
 
 from proofmint.claims.core.errors import Code, Diagnostic, InvalidInput
 
+EVERY_COLUMN = ""  # This is the key of a date format that names no column.
+
 
 class DecimalMark(StrEnum):
     POINT = auto()
@@ -16,6 +18,7 @@ class DecimalMark(StrEnum):
 class DateOrder(StrEnum):
     DMY = auto()
     MDY = auto()
+    YMD = auto()  # Only a date with a two-digit year needs it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +34,19 @@ class Reading:
     sheet: str | None = None
     header_row: int | None = None
     totals_rows: str | None = None  # It is `none`, `all`, or row numbers with commas between them.
+    units: Mapping[str, str] = field(default_factory=dict)  # a name or a header → the unit of its bare numbers
+    date_formats: Mapping[str, str] = field(default_factory=dict)  # a name, a header or EVERY_COLUMN → a pattern
+    time_zone: str | None = None
+
+    @property
+    def reads_exports(self) -> bool:
+        """Return whether the notation of exports is read: units in headers, letters, captions and the like."""
+        return not isinstance(self, PlainReading)
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """Return the columns that --group-by names."""
+        return (self.group_by,) if self.group_by else ()
 
     def named_totals_rows(self) -> set[int] | None:
         """Return the rows that --totals-rows names, or None if they are to be found. Raises Unreadable."""
@@ -42,7 +58,12 @@ class Reading:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EarlierReading(Reading):
+class PlainReading(Reading):
+    """Reads a table without the notation of exports, to replay a certificate of the second format."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlierReading(PlainReading):
     """Reads a table as a certificate of the first format records it. Only a replay uses it.
 
     What the file leaves in doubt is decided as it was then. What the file plainly says is never overridden.

@@ -14,6 +14,7 @@ class CheckedColumn(BaseModel, frozen=True, defer_build=True):
     role: Literal["input", "claimed"]
     decimal: str | None = None  # the mark, and the order of dates, where the file or a flag settled them
     dates: str | None = None
+    read_as: str | None = None  # the unit, the form of durations or the date format that the header or a flag gave
 
 
 class RowPath(BaseModel, frozen=True, defer_build=True):

@@ -21,11 +21,12 @@ from proofmint.pipeline.engine.run import Run
 from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals, TableSetup
 from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
 from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
+from proofmint.pipeline.features.batch.flag_headers import with_real_headers
 from proofmint.pipeline.features.batch.grouping import Grouped, field_names
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, documents_in
 from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files
 from proofmint.pipeline.features.batch.invoices.table import FORMAT, PLAIN_HEADERS, InvoiceTable
-from proofmint.pipeline.features.batch.layout import Layout, domains_of, lay_out, nothing_compared
+from proofmint.pipeline.features.batch.layout import Layout, cell_domains, domains_of, lay_out, nothing_compared
 from proofmint.pipeline.features.batch.legacy_text import check_against_garbled_rule, other_readings
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
@@ -82,8 +83,8 @@ class TableRun:
     def _verify(self, run: Run, invoices: InvoiceTable | None, cleanup: ExitStack) -> BatchReport:
         """Return the report. Raise Unreadable, OSError and InvalidInput."""
         file, checkers = run.file, run.checkers
-        (table, reading, layout), domains = self._table(run, invoices), domains_of(file)
-        columns = {at: domains[name] for name, at in layout.columns.items()}
+        table, reading, layout = self._table(run, invoices)
+        columns = cell_domains(file, layout)
         spellings = guess_spellings(table, columns, reading)
         if not (layout.compares or self.out or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
@@ -136,12 +137,19 @@ class TableRun:
         if not isinstance(reading, EarlierReading) and (others := other_readings(tuple(names))):
             for header in table.headers:
                 check_against_garbled_rule(header_key(header), others)
-        table = without_item_lines(table, file, reading)
         table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore, reading.group_by or ""])
+        reading = with_real_headers(table, reading, domains_of(file))
+        table = without_item_lines(table, file, reading)
         records = WithRecordColumns(table, file, reading)
         if (reading := records.reading).group_by is None:
             return records, reading, lay_out(file, records, reading, records.gathered, records.left_out)
         grouped = Grouped(records, file, reading)
+        vars(grouped)["leaf_headers"] = {
+            (len(grouped.headers) - len(lists) + place, part): records.headers[at]
+            for lists in [vars(grouped)["_lists"]]
+            for place, items in enumerate(lists.values())
+            for part, at in (items if isinstance(items, dict) else {"": items}).items()
+        }
         reading, left_out = replace(reading, columns=grouped.columns), [*records.left_out, *grouped.left_out]
         return grouped, reading, lay_out(file, grouped, reading, records.gathered, left_out)
 

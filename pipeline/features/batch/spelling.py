@@ -108,6 +108,11 @@ class Spelling:
     omits_midnight: bool = False  # A sheet's datetime at midnight reads as its date alone.
     notation: Notation | None = None  # Without it, the notation of exports is not read.
 
+    def in_words(self) -> list[str]:
+        """Return what the report shows of the notation."""
+        told = self.notation or Notation()
+        return [str(one) for one in (told.unit, told.clock, told.pattern, told.zone) if one]
+
 
 TYPED = Spelling(DecimalMark.POINT)  # of a number that was never text
 

@@ -56,6 +56,7 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
                 role="claimed" if column in layout.claimed else "input",
                 decimal=next((one.decimal.value for one in spellings[at].values() if one.decimal), None),
                 dates=next((one.dates.value for one in spellings[at].values() if one.dates), None),
+                read_as=", ".join(word for one in spellings[at].values() for word in one.in_words()) or None,
             )
             for column, at in layout.columns.items()
         )

@@ -7,7 +7,7 @@ from typing import Literal
 from proofmint.claims.core.errors import InvalidInput
 from proofmint.pipeline.engine.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.engine.verification import invalid_report
-from proofmint.pipeline.features.batch.reading import DateOrder, DecimalMark, Reading
+from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, DecimalMark, Reading
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.frontends.api.keywords import Require, level_of, trusting
 from proofmint.pipeline.frontends.api.outputs import earlier_outputs
@@ -26,7 +26,10 @@ def batch(
     ignore: Iterable[str] | None = None,
     group_by: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
-    dates: Literal["dmy", "mdy"] | None = None,
+    dates: Literal["dmy", "mdy", "ymd"] | None = None,
+    date_format: str | Mapping[str, str] | None = None,
+    time_zone: str | None = None,
+    units: Mapping[str, str] | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -47,6 +50,7 @@ def batch(
 
     `rows` is a table, or the files and folders of e-invoices.
     `values` are what `--set` gives, as text. `ignore` holds the headers of columns to set aside.
+    `date_format` is one pattern for all dates, or a pattern for each name. `units` are what `--unit` gives.
     `progress` is told the rows done and their share of the table.
     """
     if not (paths := each_name(rows)):
@@ -67,6 +71,9 @@ def batch(
             group_by=group_by,
             decimal=None if decimal is None else DecimalMark(decimal),
             dates=None if dates is None else DateOrder(dates),
+            date_formats={EVERY_COLUMN: date_format} if isinstance(date_format, str) else dict(date_format or {}),
+            time_zone=time_zone,
+            units=dict(units or {}),
             delimiter=delimiter,
             encoding=encoding,
             sheet=sheet,

@@ -96,10 +96,12 @@ def _read_as(rows: RowsReport) -> str:
     said = [how["format"], f"sheet {how['sheet']}" if "sheet" in how else ""]
     said.append("" if how.get("delimiter", ",") == "," else f"separated by {how['delimiter']!r}")
     said.append("" if how.get("encoding", "utf-8") == "utf-8" else how["encoding"])
-    said.append("" if how.get("header_row", "1") == "1" else f"header on row {how['header_row']}")
+    said.append(f"table {how['table']}" if "table" in how else "")
+    said.append({"1": "", "none": "no header"}.get(row := how.get("header_row", "1"), f"header on row {row}"))
     said.append(f"grouped by {how['group_by']}" if "group_by" in how else "")
     said += ["decimal comma" for column in rows.columns if column.decimal == "comma"]
     said += [f"dates {column.dates}" for column in rows.columns if column.dates]
+    said += [f"{column.name} in {column.read_as}" for column in rows.columns if column.read_as]
     return ", ".join(dict.fromkeys(filter(None, said)))
 
 

@@ -22,7 +22,9 @@ from proofmint.pipeline.features.batch.spelling import (
     read_amount,
 )
 
-CLOCK = re.compile(r"([-+(]?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?(?:[.,]([0-9]{1,9}))?(\)?)(?: ?(?:h|hrs|Std\.?))?")
+CLOCK = re.compile(
+    r"([-+(]?)([0-9]{1,9}):([0-5][0-9])(?::([0-5][0-9]))?(?:[.,]([0-9]{1,9}))?(\)?)(?: ?(?:h|hrs|Std\.?))?"
+)
 # Python and pandas write a duration so, and a sheet's durations reach us so. Only its days have a sign.
 _DAYS_AND_CLOCK = re.compile(r"(-?[0-9]{1,9}) days?,? \+?([0-9]{1,2}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{1,9})?)")
 _ISO_DURATION = re.compile(r"(-?)PT(?=[0-9])(?:([0-9]{1,9})H)?(?:([0-9]{1,9})M)?(?:([0-9]{1,9}(?:\.[0-9]{1,9})?)S)?")

@@ -17,6 +17,7 @@ from proofmint.pipeline.features.batch.field_columns import record_fields
 from proofmint.pipeline.features.batch.grouping import field_names
 from proofmint.pipeline.features.batch.layout import domains_of
 from proofmint.pipeline.features.batch.near_names import header_key
+from proofmint.pipeline.features.batch.notation.headers import with_loose_keys
 from proofmint.pipeline.features.batch.reading import Reading
 from proofmint.pipeline.features.batch.sources.table import Block, Part, RowSet, SourceTable, add_rows
 from proofmint.pipeline.records.output_kinds import ITEM_COLUMN, STATUS_COLUMNS
@@ -30,7 +31,7 @@ def value_columns(headers: Sequence[str], file: ClaimFile, reading: Reading) -> 
     names = [name for name, kind in kinds.items() if isinstance(kind, Quantity) or is_nested(kind)]
     names += [*file.rule.definitions, *(field_names(file) if reading.group_by else ())]
     names += [name for pair in record_fields(file).items() for name in pair if name]
-    keys = {header_key(reading.columns.get(name, name)) for name in names}
+    keys = with_loose_keys({header_key(reading.columns.get(name, name)) for name in names}, headers)
     return frozenset(at for at, header in enumerate(headers) if header_key(header.rstrip(".*")) in keys)
 
 

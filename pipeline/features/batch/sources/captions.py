@@ -51,10 +51,10 @@ class CaptionRules:
             return None
         first = [row[0] for row in rows if row[0]]
         # A totals row may be among them, with a label or nothing where the others have a date.
-        is_most = lambda count: count > 0 and count >= len(rows) - (len(rows) > 2)  # noqa: E731
-        dated = [at for at in range(width) if is_most(sum(_is_date(row[at]) for row in rows))]
-        has_values = is_most(sum(map(is_value, first)))
-        has_ids = 0 not in {*checked, *dated} and all(map(_is_id, first[:-1] or first)) and is_most(sum(map(_is_id, first)))
+        most = len(rows) - (len(rows) > 2)
+        dated = [at for at in range(width) if sum(_is_date(row[at]) for row in rows) >= most]
+        has_values = sum(map(is_value, first)) >= most
+        has_ids = 0 not in {*checked, *dated} and all(map(_is_id, first[:-1])) and sum(map(_is_id, first)) >= most
         descriptions = {at for at in range(1, width) if at not in checked and _DESCRIPTIONS.search(named[at])}
         fewest = 0 if not (has_values or has_ids) else 1 if width > 2 and (0 in dated or has_ids) else 2
         marking = tuple(sorted({*dated, *([0] if has_ids else [])}))
@@ -103,7 +103,9 @@ class PartWithoutCaptions:
     def read(self, columns: Sequence[int]) -> Block:
         """Return a block with at least these columns. Raises Unreadable."""
         rules = self.rules
-        block = self.part.read(columns if rules.checked.intersection(columns) else sorted({*columns, max(rules.checked)}))
+        block = self.part.read(
+            columns if rules.checked.intersection(columns) else sorted({*columns, max(rules.checked)})
+        )
         if not len(self._suspects(block)):
             return block
         block = block if len(block.cells) >= rules.width else self.part.read(range(rules.width))

@@ -24,6 +24,7 @@ from proofmint.pipeline.features.batch.arrays import as_numpy, as_texts
 from proofmint.pipeline.features.batch.legacy_text import check_guessed_headers
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
+from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions
 from proofmint.pipeline.features.batch.sources.csv_rows import (
     STRAY_QUOTE,
     SWALLOWED_ROWS,
@@ -31,7 +32,6 @@ from proofmint.pipeline.features.batch.sources.csv_rows import (
     columns_that_may_split,
     padded_width,
 )
-from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions
 from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, has_no_header, name_by_letters
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, Sample, content_of, rows_above
 from proofmint.pipeline.features.batch.sources.table import (
@@ -83,7 +83,11 @@ class Delimited:
         _check_quotes(decoded[:above], self._delimiter, reading)
         self._text, self._start = text, text.start + sum(map(len, lines[:above]))
         self.first_row, self.size = first + 1, text.size - self._start
-        self.how = {"format": "csv", "delimiter": self._delimiter, "header_row": str(first) if first > place else "none"}
+        self.how = {
+            "format": "csv",
+            "delimiter": self._delimiter,
+            "header_row": str(first) if first > place else "none",
+        }
         self.how |= name_by_letters(self.headers, places, reading)
         keys = checked_keys(self.headers, keys, self.how, reading)
         self._captions = CaptionRules.of(self.headers, below[:SAMPLE_ROWS], keys) if reading.reads_exports else None

@@ -54,7 +54,9 @@ def has_no_header(rows: Sequence[Sequence[str]], known: int, places: Sequence[in
     """Tell whether the first of `rows`, with `known` names, holds data. `places` are its columns. Raise Unreadable."""
     letters, first = letters_in(reading), rows[0]
     chosen = [cell for cell, at in zip(first, places, strict=False) if letters_of(at) in letters.values()]
-    if reading.header_row is not None or not chosen or any(cell.strip() in letters for cell in first):
+    if reading.header_row is not None or not chosen:
+        return False
+    if any(cell.strip() in letters for cell in first) and not any(map(is_value, chosen)):
         return False
     if known and (value := next(filter(is_value, chosen), None)):
         fix = "if it is the header, name its row with --header-row; else put a row of column names above it"
@@ -87,7 +89,9 @@ def name_by_letters(headers: list[str], places: Sequence[int], reading: Reading)
     return found
 
 
-def checked_keys(headers: Sequence[str], keys: Collection[str], lettered: Mapping[str, str], reading: Reading) -> set[str]:
+def checked_keys(
+    headers: Sequence[str], keys: Collection[str], lettered: Mapping[str, str], reading: Reading
+) -> set[str]:
     """Return `keys`, with those of the headers that are checked under a looser name or a letter."""
     if not reading.reads_exports:
         return {*keys}

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
+from proofmint.pipeline.features.batch.sources.other_formats import refuse_binary_format, refuse_other_format
 from proofmint.pipeline.features.batch.sources.table import SourceTable
 from proofmint.pipeline.features.batch.sources.text import Text
 
@@ -63,11 +64,14 @@ class TableFile:
             return Workbook(self._file, keys, reading)
         if start.startswith(_PACKED):
             raise Unreadable("syntax", "this file is compressed; unpack it, or pipe it in and give `-` as the table")
+        refuse_binary_format(start + self._file.read(56))
         text = Text(self._file, reading.encoding, self._cleanup)
         if opening := _JSON.match(text.raw(text.start, 4096)):
             from proofmint.pipeline.features.batch.sources.json_lines import JsonLines
 
             return JsonLines(text, keys, reading, is_array=opening[1].startswith(b"["))
+        if reading.reads_exports:
+            refuse_other_format(text.raw(text.start, 4096))
         from proofmint.pipeline.features.batch.sources.delimited import Delimited
 
         return Delimited(text, keys, reading)

@@ -90,7 +90,9 @@ class TableRange:
 
     def passed_cells(self) -> dict[str, RowSet]:
         """Return the rows that have cells which were left out."""
-        return {f"the cells outside the table {quoted(self.table.name)}": RowSet.of(np.array(self._beside, np.intp) + 1)}
+        return {
+            f"the cells outside the table {quoted(self.table.name)}": RowSet.of(np.array(self._beside, np.intp) + 1)
+        }
 
     def _goes_on(
         self, place: int, cells: Mapping[int, SheetCell], values: set[int], valued: set[int], *, is_next: bool

@@ -20,16 +20,15 @@ from numpy.typing import NDArray
 from proofmint.claims.core.source import quoted
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_texts
-from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
-from proofmint.pipeline.features.batch.sources.floats import noise_bounds
-from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, rows_above
 from proofmint.pipeline.features.batch.notation.headers import split_header
 from proofmint.pipeline.features.batch.notation.measures import measure_in
 from proofmint.pipeline.features.batch.notation.told import PERCENTAGES
+from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions, passed_over
+from proofmint.pipeline.features.batch.sources.floats import noise_bounds
 from proofmint.pipeline.features.batch.sources.letters import checked_keys, has_no_header, name_by_letters
 from proofmint.pipeline.features.batch.sources.other_formats import refuse_other_package
-from proofmint.pipeline.features.batch.sources.table_ranges import TableRange, named_table, range_under
+from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, rows_above
 from proofmint.pipeline.features.batch.sources.sheet_cells import (
     FaultyCell,
     LabelledNumber,
@@ -52,6 +51,7 @@ from proofmint.pipeline.features.batch.sources.table import (
     TotalsMark,
     add_rows,
 )
+from proofmint.pipeline.features.batch.sources.table_ranges import TableRange, named_table, range_under
 
 MOST_CELLS = 100_000_000
 _PART_CELLS = 2**19

@@ -9,7 +9,7 @@ import typer
 
 from proofmint.pipeline.engine.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.engine.reviewers import chosen_reviewers
-from proofmint.pipeline.features.batch.reading import DateOrder, DecimalMark, Reading
+from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, DecimalMark, Reading
 from proofmint.pipeline.frontends.cli.flags import (
     AllowUnsandboxed,
     AsOneObject,
@@ -42,7 +42,7 @@ def command(
     as_json: AsOneObject = False,
     require: RequireFlag = None,
     column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=HEADER", help="The column that holds a name. Repeatable.")
+        list[str] | None, typer.Option(metavar="NAME=HEADER", help="A name's column, by header or letter. Repeatable.")
     ] = None,
     values: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An input with no column. Repeatable.")
@@ -59,11 +59,22 @@ def command(
     dates: Annotated[
         DateOrder | None, typer.Option(help="The order in 03/04/2025, where the file does not show it.")
     ] = None,
+    date_format: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]PATTERN", help="How dates are written, such as DDMMYY or %d%b%Y. Repeatable."),
+    ] = None,
+    time_zone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="Where times with a zone are counted, or `as-written`.")
+    ] = None,
+    unit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=UNIT", help="What a column counts, such as cents, %, hour or m:ss. Repeatable."),
+    ] = None,
     delimiter: Annotated[str | None, typer.Option(metavar="CHARACTER", help="What separates cells, or `tab`.")] = None,
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The text's encoding, such as shift-jis.")
     ] = None,
-    sheet: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+    sheet: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A workbook's sheet, or Excel table.")] = None,
     header_row: Annotated[int | None, typer.Option(metavar="NUMBER", min=1, help="The row of column names.")] = None,
     totals_rows: Annotated[
         list[str] | None,
@@ -96,6 +107,9 @@ def command(
         group_by=_once("--group-by", group_by, "join the columns into one"),
         decimal=decimal,
         dates=dates,
+        date_formats=_date_formats(date_format or []),
+        time_zone=time_zone,
+        units=pairs("--unit", unit or (), "UNIT"),
         delimiter=delimiter,
         encoding=encoding,
         sheet=_once("--sheet", sheet, "run the check for each sheet"),
@@ -115,6 +129,13 @@ def command(
     show_progress("")
     typer.echo(report.to_json() if as_json else render_batch(report))
     raise typer.Exit(report.exit_code)
+
+
+def _date_formats(given: list[str]) -> dict[str, str]:
+    """Return the patterns of --date-format by the columns that they name. Raises InvalidInput."""
+    for_all = _once("--date-format", [one for one in given if "=" not in one], "write NAME=PATTERN for each column")
+    named = pairs("--date-format", [one for one in given if "=" in one], "PATTERN")
+    return named if for_all is None else named | {EVERY_COLUMN: for_all}
 
 
 def _once(flag: str, given: list[str] | None, fix: str) -> str | None:

@@ -131,6 +131,9 @@ class CheckTable(FileTool, frozen=True):
     group_by: str | None = Field(default=None, description="Rows that agree in this column form one case.")
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
+    date_formats: dict[str, str] = Field(default_factory=dict, description="Names, and patterns such as DDMMYY.")
+    time_zone: str | None = Field(default=None, description="Such as Europe/Berlin, or `as-written`.")
+    units: dict[str, str] = Field(default_factory=dict, description="Names, and units such as cents, % or m:ss.")
     delimiter: str | None = None
     encoding: str | None = None
     sheet: str | None = None
