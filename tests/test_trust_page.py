@@ -23,7 +23,8 @@ USES = {
         " pipeline/features/batch/{near_texts,field_columns,set_values,spreading,clock_cells}"
         " pipeline/features/batch/{tally,workers,run,summary,job} pipeline/features/batch/results/*"
         " claims/core/strict_json"
-        " pipeline/features/batch/{legacy_text,totals_labels,totals_outline,totals_rows}",
+        " pipeline/features/batch/{legacy_text,totals_labels,totals_outline,totals_rows}"
+        " pipeline/features/batch/notation/* pipeline/features/batch/flag_headers",
     ),
     "The gate": (
         "z3_checks/cases",
