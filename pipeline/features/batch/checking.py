@@ -22,11 +22,14 @@ from proofmint.claims.core.rule import Level
 from proofmint.claims.core.types import Quantity
 from proofmint.claims.core.values import unit_of
 from proofmint.claims.lower.integer_columns import Amounts, Rows
-from proofmint.claims.lower.loops.nested import value_at
+from proofmint.claims.lower.loops.nested import ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow
 from proofmint.claims.lower.stated_rows import RowStater
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.features.batch import single
+from proofmint.pipeline.features.batch.across.carrying import Carried, Carrier
+from proofmint.pipeline.features.batch.across.provers import RowProvers
+from proofmint.pipeline.features.batch.across.stacking import shortened
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
@@ -44,6 +47,8 @@ from proofmint.pipeline.features.batch.spelling import WrongGuess
 from proofmint.pipeline.features.batch.stored_numbers import prepare_numbers
 from proofmint.pipeline.features.batch.tally import (
     SHOWN,
+    Closing,
+    KeptRows,
     RowFinding,
     RowPathName,
     Tally,
@@ -60,6 +65,7 @@ from proofmint.prover.rows import LeanRowChecker
 
 UNSANDBOXED = "Lean ran without a sandbox; see `verify doctor`"
 _MOST_UNCONFIRMED = 16
+_KEPT_AT_ONCE = 512  # An evaluated row holds all its steps, so it is soon dropped.
 _PROBLEMS = (Status.REFUTED, Status.INVALID, Status.UNKNOWN)  # A row's code is a place in this, or the next number.
 _VERIFIED_CODE = len(_PROBLEMS)
 
@@ -73,6 +79,7 @@ class TableSetup:
     spellings: Spellings
     results: ResultsForm | None
     pattern: RowPattern | None  # It is None if no totals rows are looked for.
+    first_row: int = 1
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,23 @@ class PartWithTotals:
         return self.part.read(columns)
 
 
+@dataclass(frozen=True)
+class PartAfter:
+    """A part that goes on with the sequence of the part before it."""
+
+    part: Part
+    closing: Closing
+
+    @property
+    def size(self) -> int:
+        """Return this part's share of the table's size."""
+        return self.part.size
+
+    def read(self, columns: Sequence[int]) -> Block:
+        """Return a block with at least these columns. Raises Unreadable."""
+        return self.part.read(columns)
+
+
 class PartChecker:
     """Any thread may check a part. The checkers stay their owner's to close."""
 
@@ -102,6 +126,9 @@ class PartChecker:
         self.planner = Planner(self.checks.row_rule, checkers.z3, self.proving, seconds)
         self.lean_rows = LeanRowChecker(threads, seconds) if self.checks.row_rule.level is Level.LEAN else None
         self.stater = RowStater(self.checks.row_rule)
+        self.provers = RowProvers(checkers, self.checks.row_rule.level, self.proving, self.lean_rows)
+        view, check = self.checks.view, self.checks.row_rule
+        self.carrier = Carrier(view, check, self.provers, setup.first_row) if view.table.carries else None
         self.is_closed = False
         _ = checkers.z3.version  # A missing Z3 shows before any row is read.
         self._unconfirmed = 0  # This counts the latest rows, with none confirmed between them.
@@ -122,6 +149,7 @@ class PartChecker:
     def close(self) -> None:
         """Stop the checks that are under way, and the processes that check columns."""
         self.is_closed = self.planner.prover.is_closed = True
+        self.provers.stopped.set()
         if self.lean_rows:
             self.lean_rows.kernel.close()
 
@@ -141,7 +169,7 @@ class PartChecker:
         layout, pattern = self.setup.layout, self.setup.pattern
         block = self._read(part, pattern.watched if pattern else ())
         if pattern is None:
-            return _BlockCheck(self, block).tally
+            return _BlockCheck(self, block, part.closing if isinstance(part, PartAfter) else None).tally
         named = block.rows_at(part.offsets) if isinstance(part, PartWithTotals) else None
         if not ((suspects := pattern.suspects(block)) or named):
             check = _BlockCheck(self, block)
@@ -175,7 +203,7 @@ class PartChecker:
 
 
 class _BlockCheck:
-    def __init__(self, checker: PartChecker, block: Block) -> None:
+    def __init__(self, checker: PartChecker, block: Block, before: Closing | None = None) -> None:
         """Check every row of the block, and leave the outcome in `tally`. Raise as `PartChecker.check` does."""
         self.checker, self.block, self.checks = checker, block, checker.checks
         layout, spellings = checker.setup.layout, checker.setup.spellings
@@ -197,6 +225,9 @@ class _BlockCheck:
         self.results = ResultRows(block, form, self.texts.value) if (form := checker.setup.results) else None
         for row, reason in block.broken.items():
             self._mark(row, Status.INVALID, [RowFinding(reason)])
+        self.settled = {*block.broken}  # These rows are not checked.
+        if checker.carrier:
+            self._take_carried(checker.carrier.carry(block, self.columns, self.texts, before))
         self._check_singly(sorted(self._check_by_plans()))
         self.tally.total, verdict = block.count, self.tally.verdicts.get(None)
         for code, status in enumerate(_PROBLEMS):
@@ -209,6 +240,32 @@ class _BlockCheck:
             statuses = (*_PROBLEMS, verdict.status) if verdict else _PROBLEMS
             self.tally.results = form.encoded(self.results.lines(statuses, self.codes, self.findings).columns)
             self.tally.warnings |= self.results.warnings
+
+    def _take_carried(self, carried: Carried) -> None:
+        """Add the columns of the carried inputs, and settle the rows that have none."""
+        self.columns |= carried.columns
+        self.tally.closing = carried.closing
+        self.settled.update(carried.faults)
+        findings = {fault: [RowFinding(fault[1])] for fault in {*carried.faults.values()}}
+        for row, fault in carried.faults.items():
+            self._mark(row, fault[0], findings[fault])
+
+    def _keep(self, rows: Rows, columns: Mapping[str, ValueColumn]) -> None:
+        """Keep what the claims about the table read of these rows, whose values a prover has vouched for."""
+        cells = {name: columns[name] for name in self.checks.kept if name in columns}
+        offsets = rows if self.block.offsets is None else self.block.offsets[rows]
+        self.tally.kept.append(KeptRows(offsets, cells, self.texts.by_code))
+
+    def _keep_evaluated(self, rows: Mapping[int, EvaluatedRow]) -> None:
+        """Do as `_keep`, for the rows with the same empty cells together."""
+        alike: dict[tuple[str, ...], dict[int, Mapping[str, Value]]] = {}
+        for row, one in rows.items():
+            values = {var.name: value for var, value in one.case.facts.items()} | one.right
+            alike.setdefault(tuple(name for name in self.checks.kept if name in values), {})[row] = values
+        for names, some in alike.items():
+            kinds, number = self.checks.row_rule.kinds, self.texts.number
+            columns = {name: column_of([one[name] for one in some.values()], kinds[name], number) for name in names}
+            self._keep(np.array(list(some)), {name: shortened(one, kinds[name]) for name, one in columns.items()})
 
     def _mark(self, row: int, problem: Status, findings: list[RowFinding]) -> None:
         """Give the row a status other than verified, with its reasons."""
@@ -231,8 +288,8 @@ class _BlockCheck:
         """Check the rows that a plan fits, and return the others."""
         left = {row for column in self.columns.values() for row in column.bad}
         rows = np.arange(self.block.count)
-        if left or self.block.broken:
-            rows = np.delete(rows, [*left, *self.block.broken])
+        if left or self.settled:
+            rows = np.delete(rows, [*left, *self.settled])
         for group in groups_of(self.columns, rows) if len(rows) else ():
             has_claims = self.checks.layout.claimed.keys() <= group.cells.keys()
             for planned in self._vouched(group) if has_claims else [group.rows]:
@@ -240,7 +297,7 @@ class _BlockCheck:
                     self._take(planned, on_rows(planned.computed, planned.theorems))
                 else:
                     left.update(planned.tolist())
-        return left - self.block.broken.keys()
+        return left - self.settled
 
     def _vouched(self, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
         """Yield each row once: as computed, with the theorems that the level asks for, or as left."""
@@ -270,6 +327,8 @@ class _BlockCheck:
                 self.tally.count_in(name, None if said is None or right is None else (said, right))
         if self.results:
             self.results.put_computed(rows, computed)
+        if self.checks.view.table.claims:
+            self._keep(rows, {**computed.cells, **computed.right})
 
     def _explain_at_once(self, planned: PlannedGroup, wrong: Rows, results: ResultRows) -> Rows:
         """Write the reasons of the rows that are wrong only in their amounts, and return the others."""
@@ -308,7 +367,7 @@ class _BlockCheck:
 
     def _facts(self, row: int) -> Mapping[str, Value]:
         """Return the row's inputs by name, without the empty ones."""
-        values = {name: self.columns[name].value(row) for name in self.checks.layout.inputs}
+        values = {name: self.columns[name].value(row) for name in self.checks.row_rule.inputs}
         return {name: value for name, value in values.items() if value is not None}
 
     def _count_false(self, name: str, false: Rows | list[int]) -> None:
@@ -321,6 +380,7 @@ class _BlockCheck:
 
     def _check_singly(self, rows: list[int]) -> None:
         """Check these rows by the exact evaluator and the provers, a few at a time."""
+        kept: dict[int, EvaluatedRow] = {}
         for first in range(0, len(rows), single.ROWS_AT_ONCE):
             if self.checker.is_closed:
                 raise CheckerUnavailable("the run was stopped")
@@ -329,6 +389,10 @@ class _BlockCheck:
                 self._count_in(one)
                 if self.results:
                     self.results.put_evaluated(row, one)
+            kept |= confirmed if self.checks.view.table.claims else {}
+            if len(kept) >= _KEPT_AT_ONCE or first + single.ROWS_AT_ONCE >= len(rows):
+                self._keep_evaluated(kept)
+                kept.clear()
 
     def _check_few(self, rows: list[int]) -> dict[int, EvaluatedRow]:
         """Settle the rows, and return those whose results a prover has confirmed."""

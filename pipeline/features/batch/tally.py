@@ -17,6 +17,8 @@ from proofmint.claims.core.numerals import decimal_places
 from proofmint.claims.core.rule import Named
 from proofmint.claims.core.types import Quantity
 from proofmint.claims.core.values import as_json, show
+from proofmint.claims.lower.integer_columns import Rows
+from proofmint.claims.lower.loops.nested import ValueColumn
 from proofmint.pipeline.features.batch.sources.json_text import write_json
 from proofmint.pipeline.features.batch.sources.table import RowSet, add_rows
 from proofmint.pipeline.features.batch.totals_outline import OutlineEntry
@@ -59,6 +61,23 @@ def mismatch(named: Named, header: str, claimed: Value, right: Value) -> RowFind
     return RowFinding(reason, header, None, written(claimed, named), written(right, named), difference)
 
 
+@dataclass(frozen=True)
+class KeptRows:
+    """What the claims about the table read of some rows: their inputs and right values, without empty cells."""
+
+    offsets: Rows
+    cells: Mapping[str, ValueColumn]
+    texts: list[str]  # by their codes
+
+
+@dataclass(frozen=True)
+class Closing:
+    """What the last row of a part carries on to the next part, by input, or else why it carries nothing."""
+
+    values: Mapping[str, Value]
+    fault: tuple[Status, str] | None = None
+
+
 @dataclass
 class Tally:
     """What one part came to, or all parts so far. The first row of its span is row 0."""
@@ -83,6 +102,8 @@ class Tally:
     outline: Sequence[OutlineEntry] = ()  # This and the next are of one part, and are not added up.
     totals_offsets: frozenset[int] = frozenset()  # These rows were left out as totals rows.
     last_skimmed: int | None = None  # This is the offset of the last row that was too small to hold totals.
+    kept: list[KeptRows] = field(default_factory=list)
+    closing: Closing | None = None
     results: bytes | pa.Table | None = None
     is_guess_wrong: bool = False  # The part was not checked, as a spelling has to be settled first.
 

@@ -13,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from proofmint.pipeline.features.batch.checking import PartChecker
+from proofmint.pipeline.features.batch.checking import PartAfter, PartChecker
 from proofmint.pipeline.features.batch.sources.table import Part
 from proofmint.pipeline.features.batch.tally import Tally
 from proofmint.processes.cores import usable_cores
@@ -34,7 +34,12 @@ class Workers:
         """Yield each part's tally with the part. Few parts wait at once, so memory does not grow with the table."""
         waiting: deque[tuple[Pending, Part]] = deque()
         for part in parts:
-            waiting.append((self.submit(part), part))
+            closing = None
+            while getattr(part, "continues", False) and waiting:  # It needs what the part before it carries on.
+                pending, first = waiting.popleft()
+                closing = (tally := pending.result()).closing
+                yield tally, first
+            waiting.append((self.submit(PartAfter(part, closing) if closing else part), part))
             if len(waiting) > 2 * self.count:
                 pending, first = waiting.popleft()
                 yield pending.result(), first

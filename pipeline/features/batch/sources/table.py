@@ -123,6 +123,16 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class Sequences:
+    """Which of a block's rows follows which. A sequence that `continues` or `goes_on` is alone in its block."""
+
+    order: Rows  # These are the block's rows, sequence by sequence.
+    starts: Rows  # Each sequence begins at this place in `order`, and the last one ends at one more.
+    continues: bool = False  # It began in the part before.
+    goes_on: bool = False  # It ends in a later part.
+
+
+@dataclass(frozen=True)
 class Block:
     """The rows of one part of a table, by column."""
 
@@ -137,6 +147,7 @@ class Block:
     totals_marks: Mapping[int, TotalsMark] = field(default_factory=dict)  # The key is a place in the span.
     is_encoding_guessed: bool = False
     lines: Lines | None = None  # Only a block of groups has these, and no row is taken out of it.
+    sequences: Sequences | None = None  # No row is taken out of a block with these either.
 
     def offset(self, row: int) -> int:
         """Return the place of a row within the span."""
