@@ -30,7 +30,7 @@ _CODE = {
     Op.MIN: "{0} if {0} < {1} else {1}", Op.MAX: "{0} if {0} > {1} else {1}", Op.IF: "{1} if {0} else {2}",
     Op.LE: "{} <= {}", Op.LT: "{} < {}", Op.EQ: "{} == {}", Op.NOT: "not {}", Op.AND: "{} and {}", Op.OR: "{} or {}",
 }  # fmt: skip
-_Loop = Callable[..., list[tuple[int, ...]] | None]
+_CompiledLoop = Callable[..., list[tuple[int, ...]] | None]
 
 
 class Recurrence:
@@ -135,7 +135,7 @@ def _nested(like: ValueColumn, leaves: Iterator[Amounts]) -> ValueColumn:
     return next(leaves)
 
 
-def _compiled(plan: Plan, terms: Sequence[Term], steps: Sequence[Fraction]) -> _Loop | None:
+def _compiled(plan: Plan, terms: Sequence[Term], steps: Sequence[Fraction]) -> _CompiledLoop | None:
     """Return a function of the rows and the first state that gives each next state, or None once one is out of range.
 
     Its source holds only numbers and names of our own making.
@@ -163,4 +163,4 @@ def _compiled(plan: Plan, terms: Sequence[Term], steps: Sequence[Fraction]) -> _
     source = f"def loop(rows, {state}):\n states = []\n for {cells}_, in rows:\n  " + "\n  ".join(lines)
     made: dict[str, Any] = {}
     exec(source + "\n return states", made)
-    return cast(_Loop, made["loop"])
+    return cast(_CompiledLoop, made["loop"])

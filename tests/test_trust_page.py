@@ -24,7 +24,9 @@ USES = {
         " pipeline/features/batch/{tally,workers,run,summary,job} pipeline/features/batch/results/*"
         " claims/core/strict_json"
         " pipeline/features/batch/{legacy_text,totals_labels,totals_outline,totals_rows}"
-        " pipeline/features/batch/notation/* pipeline/features/batch/flag_headers",
+        " pipeline/features/batch/notation/* pipeline/features/batch/flag_headers"
+        " pipeline/features/batch/row_view claims/lower/aggregates pipeline/features/batch/across/{by_keys,carrying}"
+        " pipeline/features/batch/across/{folds,kept_table,keys,provers,spill,stacking,table_claims}",
     ),
     "The gate": (
         "z3_checks/cases",

@@ -56,7 +56,7 @@ class Aggregate:
 
 
 @dataclass(frozen=True)
-class _Match:
+class _SameKeys:
     """The rows whose `keys` are equal to what `row` seeks."""
 
     row: Term
@@ -154,7 +154,7 @@ class ReducedClaim:
             return None
         is_kept, number = all_of(source.tests), self._of_row[source.row][ROW_NUMBER]
         keys = (*[choose(is_kept, 1, 0)] * bool(source.tests or not numbers), *(_only_if(is_kept, n) for n in numbers))
-        first = self._step(Op.MIN, number, source.row, _Match(source.row, keys, keys))
+        first = self._step(Op.MIN, number, source.row, _SameKeys(source.row, keys, keys))
         return None if first is None else replace(source, tests=(*_forced(source), number.eq(first)))
 
     def _aggregate(self, term: Term, stream: _Stream) -> Term | None:
@@ -173,8 +173,8 @@ class ReducedClaim:
                 continue
             other, key, sought = found
             key = _only_if(all_of(kept), key) if op is Op.ADD else key
-            match = match or _Match(other, (), ())
-            match = _Match(other, (*match.keys, key), (*match.sought, _plain(sought)))
+            match = match or _SameKeys(other, (), ())
+            match = _SameKeys(other, (*match.keys, key), (*match.sought, _plain(sought)))
             read.append(sought)
         if op is not Op.ADD:
             return self._extreme(op, all_of(kept), value, row, match)
@@ -187,7 +187,7 @@ class ReducedClaim:
             return noted(total.eq(0), Note(NoteRole.COMPARISON, total.data, Plain.BOOL, self._claim.place))
         return after(read, total.eq(0))
 
-    def _extreme(self, op: Op, is_kept: Term, value: Term, row: Term, match: _Match | None) -> Term | None:
+    def _extreme(self, op: Op, is_kept: Term, value: Term, row: Term, match: _SameKeys | None) -> Term | None:
         """Return what stands for the least or the greatest value of the rows that are kept. With none, it fails."""
         if is_kept is TRUE:
             return self._step(op, value, row, match)
@@ -211,9 +211,9 @@ class ReducedClaim:
                 return others[0], own, theirs
         return None
 
-    def _step(self, op: Op, term: Term, row: Term, match: _Match | None) -> Term | None:
+    def _step(self, op: Op, term: Term, row: Term, match: _SameKeys | None) -> Term | None:
         """Return the variable of a step, or None if one of its terms reads more than one row."""
-        match = match or _Match(row, (), ())
+        match = match or _SameKeys(row, (), ())
         pairs = [(one, row) for one in (term, *match.keys)] + [(one, match.row) for one in match.sought]
         if not all(self._is_on_one_row(*pair) for pair in pairs) or (match.keys and not self._by_groups):
             return None

@@ -79,7 +79,7 @@ class TableSetup:
     spellings: Spellings
     results: ResultsForm | None
     pattern: RowPattern | None  # It is None if no totals rows are looked for.
-    first_row: int = 1
+    first_row: int
 
 
 @dataclass(frozen=True)

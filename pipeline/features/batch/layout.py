@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from proofmint.claims.check.claim_file import ClaimFile, Holds
+from proofmint.claims.check.table_section import differs_by_row
 from proofmint.claims.core.arithmetic import FIRST_DAY, LAST_DAY
 from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.source import listing, quoted, suggestion
@@ -19,6 +20,7 @@ from proofmint.claims.core.types import Domain, Plain, Quantity
 from proofmint.pipeline.features.batch.near_names import header_key, may_mean, misspells, near_name, numbered_copy
 from proofmint.pipeline.features.batch.notation.headers import is_another_quantity, loose_keys, words_key
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
+from proofmint.pipeline.features.batch.row_view import row_view, terms_across, written_name
 from proofmint.pipeline.features.batch.sources.table import InnerKey, SourceTable
 from proofmint.pipeline.records.output_kinds import added_columns
 from proofmint.pipeline.support.invoices.standard import ADVISORY, calculation_rules
@@ -155,8 +157,12 @@ def lay_out(
 
     The `gathered` columns have gone into those of records, and no column had `fields_left_out`.
     """
-    headers, inner_keys = table.headers, table.inner_keys
-    inputs, definitions = [var.name for var in file.rule.inputs], file.rule.definitions
+    headers, inner_keys, file = table.headers, table.inner_keys, row_view(file)
+    carried, across = {carry.input.name for carry in file.table.carries}, file.table
+    inputs, definitions = [var.name for var in file.rule.inputs if var.name not in carried], file.rule.definitions
+    if said_too := [name for carry in across.carries if (name := written_name(carry.input)) in reading.values]:
+        fix = "for an opening value, name another input under `first`, and --set that one"
+        raise Unreadable("schema", f"--set: `{said_too[0]}` is carried from the row before; {fix}")
     for flag, said, known, what in (
         ("--column", reading.columns, [*inputs, *definitions], "an input or a definition"),
         ("--set", reading.values, inputs, "an input"),
@@ -175,7 +181,9 @@ def lay_out(
     counted = [claim for claim in row_claims(file) if not claim.advisory]
     terms = [definitions[name].term for name in claimed] + [named.term for named in file.mint]
     terms += [one.term for one in file.rule.assumptions] + [claim.condition.term for claim in row_claims(file)]
-    read = {name for term in terms for name in term.free} - found.keys() - reading.values.keys()
+    _refuse_unfit_for_table(file, found)
+    read = {name for term in (*terms, *terms_across(file)) for name in term.free}
+    read -= {*found, *reading.values, *carried}
     lacking = {var.name: var.domain for var in file.rule.inputs if var.name in read}
     without = lacking | {name: _field_domain(file, name) for name in fields_left_out}
     if needed := [name for name, domain in without.items() if not domain.may_be_left_out]:
@@ -191,12 +199,30 @@ def lay_out(
         has_keys = table.how["format"] in ("json", "jsonl")
         sometimes = [var.name for var in file.rule.inputs if has_keys and var.domain.may_be_left_out]
         _refuse_near_absences(left_out, [name for name in sometimes if name in found], suspects, inner)
-    compares = bool(claimed) or any(name in claim.condition.term.free for claim in counted for name in found)
+    spans_rows = bool(across.key) or not all(one.advisory for one in across.claims)
+    spans_rows |= not all(join.allows_unmatched for join in across.joins)
+    compares = (
+        bool(claimed)
+        or spans_rows
+        or any(name in claim.condition.term.free for claim in counted for name in (*found, *carried))
+    )
     given = {name: found[name] for name in inputs if name in found}
     layout = Layout(headers, given, claimed, compares, left_out, gathered)
-    if not (claimed or file.mint or counted):
+    if not (claimed or file.mint or counted or spans_rows):
         raise nothing_compared(layout, can_compute=False)
     return layout
+
+
+def _refuse_unfit_for_table(view: ClaimFile, found: Collection[str]) -> None:
+    """Raise Unreadable if a sequence has no first value, or a claim about the table reads a column as one value."""
+    for carry in view.table.carries:
+        if not (carry.first or (name := written_name(carry.input)) in found or carry.input.domain.may_be_left_out):
+            fix = f"add `first: VALUE` on line {carry.place.line} of the rule, or a column `{name}`"
+            raise Unreadable("missing-input", f"`{name}` has no value on the first row of a sequence; {fix}")
+    for claim in view.table.claims:
+        if varying := sorted(claim.condition.term.free.intersection(found)):
+            fix = f"For one value, pass --set {varying[0]}=VALUE and --ignore its column"
+            raise Unreadable("schema", f"`{claim.name}`: {differs_by_row(varying[0])}. {fix}")
 
 
 def _field_domain(file: ClaimFile, name: str) -> Domain:

@@ -18,6 +18,8 @@ from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.judging import read_foreign_text
 from proofmint.pipeline.engine.outcome import Outcome
 from proofmint.pipeline.engine.run import Run
+from proofmint.pipeline.features.batch.across.kept_table import KeptTable
+from proofmint.pipeline.features.batch.across.table_claims import table_claim_outcome
 from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals, TableSetup
 from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
 from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
@@ -34,6 +36,7 @@ from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
 from proofmint.pipeline.features.batch.results.item_lines import value_columns, without_item_lines
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
+from proofmint.pipeline.features.batch.row_view import row_view
 from proofmint.pipeline.features.batch.sources.inner_keys import with_inner_columns
 from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.features.batch.sources.table import Part, SourceTable, add_rows
@@ -89,19 +92,24 @@ class TableRun:
         if not (layout.compares or self.out or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if invoices or isinstance(table, Grouped) else RowPattern.of(table, columns, reading)
-        setup = TableSetup(layout, reading, spellings, self._form(file, table, layout, spellings), pattern)
+        form = self._form(file, table, layout, spellings)
+        setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row)
         try:
             first = cleanup.enter_context(ExitStack())
-            checker, results = self._start(run, setup, first)
+            checker, results, kept = self._start(run, setup, first)
             read_foreign_text(file, checkers)
             run.judge_claims([claim for claim in file.claims if claim.name not in checker.checks.row_rule.claims])
-            if (tally := self._tally(table, checker, results, first)) is None:
+            if (tally := self._tally(table, checker, results, kept, first)) is None:
                 first.close()
                 spellings = settle_spellings(table, columns, reading)
                 setup = replace(setup, spellings=spellings, results=self._form(file, table, layout, spellings))
-                checker, results = self._start(run, setup, cleanup)
-                tally = self._tally(table, checker, results, cleanup)
+                checker, results, kept = self._start(run, setup, cleanup)
+                tally = self._tally(table, checker, results, kept, cleanup)
                 assert tally is not None
+            of_table = [
+                (claim, table_claim_outcome(claim, checker.checks, tally, kept, checker.provers, self.name))
+                for claim in checker.checks.view.table.claims
+            ]
         except CheckerUnavailable as fault:
             run.add(Attempt(checkers, "rows", run.level()), Outcome(Status.ERROR, reason=str(fault)), 1)
             return BatchReport(**dict(run.report()), rows=RowsReport(file=self.name))
@@ -110,6 +118,9 @@ class TableRun:
             run.attempts.append(attempt := Attempt(checkers, claim.name, check.level))
             outcome = claim_outcome(check, claim.name, tally, table.first_row)
             run.add(attempt, outcome, claim.place.line, advisory=claim.advisory)
+        for about, outcome in of_table:
+            run.attempts.append(attempt := Attempt(checkers, about.name, check.level))
+            run.add(attempt, outcome, about.place.line, advisory=about.advisory)
         if faults := table.wrong_totals if isinstance(table, Grouped) else tally.wrong_totals:
             run.add(Attempt(checkers, "totals row", check.level), totals_outcome(faults), 1)
         run.add(Attempt(checkers, "rows", check.level), rows_outcome(check, tally), 1, is_listed=False)
@@ -161,7 +172,8 @@ class TableRun:
         places = [*layout.claimed.values(), *layout.inputs.values()]
         marks = [one.decimal for at in places for one in spellings[at].values() if one.decimal]
         delimiter, has_decimal_comma = dialect(form, table.how.get("delimiter"), marks)
-        results = {name: file.rule.definitions[name] for name in layout.claimed} | {one.name: one for one in file.mint}
+        results = {name: row_view(file).rule.definitions[name] for name in layout.claimed}
+        results |= {one.name: one for one in file.mint}
         return ResultsForm(
             format=form,
             delimiter=delimiter,
@@ -171,14 +183,17 @@ class TableRun:
             once=value_columns(lines or layout.headers, file, self.reading),
         )
 
-    def _start(self, run: Run, setup: TableSetup, cleanup: ExitStack) -> tuple[PartChecker, ResultsFile | None]:
-        """Return the checker of parts, and the results file if one is asked for. `cleanup` closes both."""
+    def _start(
+        self, run: Run, setup: TableSetup, cleanup: ExitStack
+    ) -> tuple[PartChecker, ResultsFile | None, KeptTable]:
+        """Return the checker of parts, any results file, and room for the rows. `cleanup` closes them."""
         checker = PartChecker(run.file, setup, run.checkers, self.threads or usual_threads())
         cleanup.callback(checker.close)
-        return checker, ResultsFile(self.out, setup.results, cleanup) if self.out and setup.results else None
+        results = ResultsFile(self.out, setup.results, cleanup) if self.out and setup.results else None
+        return checker, results, KeptTable(checker.checks.row_rule, cleanup)
 
     def _tally(
-        self, table: SourceTable, checker: PartChecker, results: ResultsFile | None, cleanup: ExitStack
+        self, table: SourceTable, checker: PartChecker, results: ResultsFile | None, kept: KeptTable, cleanup: ExitStack
     ) -> Tally | None:
         """Check every row. Return None if a cell puts in doubt a spelling that was only guessed."""
         if self.spread:
@@ -194,6 +209,8 @@ class TableRun:
                 return None
             if results and later.results is not None:
                 results.write(later.results)
+            for some in later.kept:
+                kept.add(some, table.first_row + tally.span)
             tally.add(later)
             done += part.size
             self.progress(tally.total, done / max(1, table.size))

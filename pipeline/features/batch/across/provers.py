@@ -107,7 +107,7 @@ def as_results(terms: Sequence[Term]) -> dict[str, Named]:
 
 
 @dataclass(frozen=True)
-class WorkedOut:
+class SideResults:
     """The results of a rule in every lane."""
 
     right: Mapping[str, ValueColumn]
@@ -153,7 +153,7 @@ class SideRule:
         """Return the values in one lane."""
         return {name: value_at(column, self.check.kinds[name], lane, texts.value) for name, column in cells.items()}
 
-    def work_out(self, cells: Mapping[str, ValueColumn], count: int, texts: TextCodes | None = None) -> WorkedOut:
+    def work_out(self, cells: Mapping[str, ValueColumn], count: int, texts: TextCodes | None = None) -> SideResults:
         """Return the results in `count` lanes. Raise NoResult, Unconfirmed, and Disagreement if a claim is false."""
         check, texts = self.check, texts or Texts({})
         pieces, judged, left = list[tuple[Rows, Mapping[str, ValueColumn]]](), list[JudgedRows](), list[int]()
@@ -177,7 +177,7 @@ class SideRule:
                 f"the provers refuse what was worked out across the rows: it is false that {check.digest}"
             )
         right = {name: put_together([(rows, one[name]) for rows, one in pieces]) for name in check.results}
-        return WorkedOut(right, verdict)
+        return SideResults(right, verdict)
 
     def _evaluated(self, cells: Mapping[str, ValueColumn], lane: int, texts: TextCodes) -> EvaluatedRow:
         """Return a lane as the exact evaluator works it out. Raise NoResult."""

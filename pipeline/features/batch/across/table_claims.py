@@ -54,7 +54,7 @@ _TOO_LONG = (
 )
 
 
-class _Stopped(Exception):
+class _NoStep(Exception):
     """A step has no value. A claim that reads it has this outcome."""
 
     def __init__(self, outcome: Outcome) -> None:
@@ -80,7 +80,7 @@ def table_claim_outcome(
 
     try:
         return attempt(by_groups=True)
-    except _Stopped as stopped:
+    except _NoStep as stopped:
         # A step by keys works out more than the claim itself may, so its failure refutes nothing.
         if table.count <= MOST_LISTED_ROWS:
             return attempt(by_groups=False)
@@ -111,7 +111,7 @@ class _Judge:
         self.false_rows: dict[str, FalseRows] = {}
 
     def outcome(self, by_groups: bool) -> Outcome:
-        """Return the claim's outcome. Raise _Stopped if a step by keys has no value."""
+        """Return the claim's outcome. Raise _NoStep if a step by keys has no value."""
         fields = {name: named.term for name, named in self.fields.items()}
         reduced = ReducedClaim(self.claim, fields, self._length, by_groups=by_groups)
         needs_list = self.claim.rows.data in reduced.condition.free
@@ -126,13 +126,13 @@ class _Judge:
                     self._over_all(step, reduced.counts_false.get(step.var))
             except Unconfirmed as unconfirmed:
                 self.stopped[step.var.data] = Outcome(Status.UNKNOWN, reason=str(unconfirmed))
-            except _Stopped as stopped:
+            except _NoStep as stopped:
                 if step.keys:
                     raise
                 self.stopped[step.var.data] = stopped.outcome
         try:
             return self._closed(reduced.condition, self._whole_list() if needs_list else {})
-        except _Stopped as stopped:  # The claim itself may never read the field that failed.
+        except _NoStep as stopped:  # The claim itself may never read the field that failed.
             return Outcome(Status.UNKNOWN, reason=stopped.outcome.reason)
         except Unconfirmed as unconfirmed:
             return Outcome(Status.UNKNOWN, reason=str(unconfirmed))
@@ -164,7 +164,7 @@ class _Judge:
         return SideRule(self.provers, check)
 
     def _pieces(self, rule: SideRule) -> Iterator[tuple[Rows, Mapping[str, ValueColumn], Mapping[str, ValueColumn]]]:
-        """Yield the numbers, the cells and the results of the rows in each piece. Raise _Stopped and Unconfirmed."""
+        """Yield the numbers, the cells and the results of the rows in each piece. Raise _NoStep and Unconfirmed."""
         steps = {name: self.store.get(name) for name in self.by_keys if name in rule.check.inputs}
         for numbers, columns in self.table.pieces():
             columns |= {name: next(found) for name, found in steps.items()}
@@ -176,7 +176,7 @@ class _Judge:
             try:
                 found = rule.work_out(cells, len(numbers), self.table.texts)
             except NoResult as none:
-                raise _Stopped(
+                raise _NoStep(
                     self._without_value(none.cause, f"on row {numbers[none.lane]} of {self.name}, ")
                 ) from None
             self.folder.verdicts.append(found.verdict)
@@ -192,7 +192,7 @@ class _Judge:
         return Outcome(status, reason=where + why_no_result(cause))
 
     def _over_all(self, step: Aggregate, is_against: Term | None) -> None:
-        """Work out a step over all rows. Raise _Stopped and Unconfirmed."""
+        """Work out a step over all rows. Raise _NoStep and Unconfirmed."""
         rule, folded, false = self._rule(as_results([step.term]), {}), [], FalseRows()
         for numbers, cells, right in self._pieces(rule):
             (amounts,) = cast(Sequence[Amounts], right.values())
@@ -204,7 +204,7 @@ class _Judge:
             self.false_rows[step.var.data] = false
 
     def _by_keys(self, step: Aggregate) -> None:
-        """Work out a step that has a value for each row. Raise _Stopped and Unconfirmed."""
+        """Work out a step that has a value for each row. Raise _NoStep and Unconfirmed."""
         sought, width = () if step.sought == step.keys else step.sought, len(step.keys)
         rule = self._rule(as_results([step.term, *step.keys, *sought]), {})
 
@@ -222,7 +222,7 @@ class _Judge:
         self.by_keys.append(step.var.data)
 
     def _whole_list(self) -> dict[str, ValueColumn]:
-        """Return the one cell that holds all rows, in the order of the file. Raise _Stopped and Unconfirmed."""
+        """Return the one cell that holds all rows, in the order of the file. Raise _NoStep and Unconfirmed."""
         keys = {name: f"field {name}" for name in self.fields}  # A result may not be named like an input.
         pieces = list(self._pieces(self._rule({keys[name]: named for name, named in self.fields.items()}, {})))
         rows = Records({name: end_to_end([right[key] for _, _, right in pieces]) for name, key in keys.items()})
