@@ -8,9 +8,9 @@ from proofmint.pipeline.support.invoices.elements import Tag, Vocabulary, missin
 from proofmint.pipeline.support.invoices.fields import (
     CREDIT_NOTES,
     ZERO,
+    AmountReader,
     InvoiceFields,
-    Item,
-    Values,
+    VatItem,
     accounts,
     day,
     is_charge,
@@ -34,12 +34,12 @@ _DUE = "ram:SpecifiedTradePaymentTerms/ram:DueDateDateTime/udt:DateTimeString"
 _AGREEMENT = "ram:ApplicableHeaderTradeAgreement"
 
 
-def read_cii(root: Tag) -> tuple[InvoiceFields, Values]:
+def read_cii(root: Tag) -> tuple[InvoiceFields, AmountReader]:
     """Return the fields of a `CrossIndustryInvoice`, and what has read them. Raise BadInvoice."""
     document = _CII.one(root, "rsm:ExchangedDocument", "BR-02")
     trade = _CII.one(root, "rsm:SupplyChainTradeTransaction", "BR-16")
     settlement = _CII.one(trade, "ram:ApplicableHeaderTradeSettlement", "BR-05")
-    values = Values(_CII.one(settlement, "ram:InvoiceCurrencyCode", "BR-05"))
+    values = AmountReader(_CII.one(settlement, "ram:InvoiceCurrencyCode", "BR-05"))
     is_extended = any("#conformant#" in tag.text for tag in _CII.all(root, _PROFILE))
     lines = _lines(trade, values, is_extended)
     totals = _CII.one(settlement, "ram:SpecifiedTradeSettlementHeaderMonetarySummation", "BR-12")
@@ -81,13 +81,13 @@ def read_cii(root: Tag) -> tuple[InvoiceFields, Values]:
     ), values
 
 
-def _category(tag: Tag, rule: str) -> Item:
+def _category(tag: Tag, rule: str) -> VatItem:
     scheme, code = _CII.one(tag, "ram:TypeCode", rule), _CII.one(tag, "ram:CategoryCode", rule)
     return vat_category(scheme, code, _CII.optional(tag, "ram:RateApplicablePercent"))
 
 
-def _lines(trade: Tag, values: Values, is_extended: bool) -> list[Item]:
-    lines = list[Item]()
+def _lines(trade: Tag, values: AmountReader, is_extended: bool) -> list[VatItem]:
+    lines = list[VatItem]()
     for tag in _CII.all(trade, path := "ram:IncludedSupplyChainTradeLineItem"):
         kind = _CII.text(tag, "ram:AssociatedDocumentLineDocument/ram:LineStatusReasonCode")
         if not (is_extended and kind in ("GROUP", "INFORMATION")):
@@ -102,8 +102,10 @@ def _lines(trade: Tag, values: Values, is_extended: bool) -> list[Item]:
     return lines
 
 
-def _allowances_and_charges(settlement: Tag, values: Values, is_extended: bool) -> tuple[list[Item], list[Item]]:
-    allowances, charges = list[Item](), list[Item]()
+def _allowances_and_charges(
+    settlement: Tag, values: AmountReader, is_extended: bool
+) -> tuple[list[VatItem], list[VatItem]]:
+    allowances, charges = list[VatItem](), list[VatItem]()
     for tag in _CII.all(settlement, "ram:SpecifiedTradeAllowanceCharge"):
         adds = is_charge(_CII.one(tag, "ram:ChargeIndicator/udt:Indicator", "CII"))
         rule = "BR-37" if adds else "BR-32"
@@ -118,8 +120,8 @@ def _allowances_and_charges(settlement: Tag, values: Values, is_extended: bool) 
     return allowances, charges
 
 
-def _breakdown(settlement: Tag, values: Values) -> list[Item]:
-    breakdown = list[Item]()
+def _breakdown(settlement: Tag, values: AmountReader) -> list[VatItem]:
+    breakdown = list[VatItem]()
     for tag in _CII.all(settlement, path := "ram:ApplicableTradeTax"):
         taxable, vat = _CII.one(tag, "ram:BasisAmount", "BR-45"), _CII.one(tag, "ram:CalculatedAmount", "BR-46")
         values.add(breakdown, "breakdown", _category(tag, "BR-47"), taxable=taxable, vat=vat)

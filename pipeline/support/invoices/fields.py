@@ -24,7 +24,7 @@ _DAY = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:Z|[-+][0-9]{2}:[0-9]{2})?|([0
 _IBAN = re.compile(r"[A-Za-z]{2}[0-9]{2}( ?[A-Za-z0-9]){11,30}")
 
 
-Item = dict[str, str]
+VatItem = dict[str, str]
 ZERO = Numeral("0.00")
 
 
@@ -54,14 +54,14 @@ class InvoiceFields:
     prepaid: Numeral
     rounding: Numeral
     amount_due: Numeral
-    lines: list[Item]
-    allowances: list[Item]
-    charges: list[Item]
-    breakdown: list[Item]
+    lines: list[VatItem]
+    allowances: list[VatItem]
+    charges: list[VatItem]
+    breakdown: list[VatItem]
     payee_accounts: list[str]
 
 
-class Values:
+class AmountReader:
     """Reads the values of one invoice, and notes the line of each amount. Its methods raise BadInvoice."""
 
     def __init__(self, currency: Tag) -> None:
@@ -96,7 +96,7 @@ class Values:
         at_most_one([tag for tag in totals if _currency_of(tag) not in (None, self.currency)])
         return at_most_one(own)
 
-    def add(self, items: list[Item], name: str, category: Item, **amounts: Tag) -> None:
+    def add(self, items: list[VatItem], name: str, category: VatItem, **amounts: Tag) -> None:
         """Add an item with these amounts to the list that rules call `name`."""
         if len(items) == MOST_ITEMS:
             raise next(iter(amounts.values())).fault(f"is past the limit of {MOST_ITEMS:,} in `{name}`", "limit")
@@ -123,7 +123,7 @@ def _decimal(tag: Tag) -> Decimal:
     return Decimal(tag.text)
 
 
-def vat_category(scheme: Tag, code: Tag, percent: Tag | None) -> Item:
+def vat_category(scheme: Tag, code: Tag, percent: Tag | None) -> VatItem:
     """Return a category with its rate, which is 0 if a category that bears no VAT has none. Raise BadInvoice."""
     if scheme.text.upper() != "VAT":
         raise scheme.fault(f"names the tax {quoted(scheme.text)}, and EN 16931 has only VAT")

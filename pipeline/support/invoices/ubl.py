@@ -8,9 +8,9 @@ from proofmint.pipeline.support.invoices.elements import Tag, Vocabulary, missin
 from proofmint.pipeline.support.invoices.fields import (
     CREDIT_NOTES,
     ZERO,
+    AmountReader,
     InvoiceFields,
-    Item,
-    Values,
+    VatItem,
     accounts,
     day,
     is_charge,
@@ -24,9 +24,9 @@ ROOTS = {"Invoice": f"{_SCHEMA}Invoice-2", "CreditNote": f"{_SCHEMA}CreditNote-2
 _UBL = Vocabulary({"cac": f"{_SCHEMA}CommonAggregateComponents-2", "cbc": f"{_SCHEMA}CommonBasicComponents-2"})
 
 
-def read_ubl(root: Tag) -> tuple[InvoiceFields, Values]:
+def read_ubl(root: Tag) -> tuple[InvoiceFields, AmountReader]:
     """Return the fields of an `Invoice` or a `CreditNote`, and what has read them. Raise BadInvoice."""
-    values = Values(_UBL.one(root, "cbc:DocumentCurrencyCode", "BR-05"))
+    values = AmountReader(_UBL.one(root, "cbc:DocumentCurrencyCode", "BR-05"))
     totals = _UBL.one(root, "cac:LegalMonetaryTotal", "BR-12")
     vat_total, breakdown = _vat(root, values)
     allowances, charges = _allowances_and_charges(root, values)
@@ -65,17 +65,17 @@ def read_ubl(root: Tag) -> tuple[InvoiceFields, Values]:
     ), values
 
 
-def _category(parent: Tag, path: str, rule: str) -> Item:
+def _category(parent: Tag, path: str, rule: str) -> VatItem:
     tag = _UBL.one(parent, path, rule)
     scheme, code = _UBL.one(tag, "cac:TaxScheme/cbc:ID", rule), _UBL.one(tag, "cbc:ID", rule)
     return vat_category(scheme, code, _UBL.optional(tag, "cbc:Percent"))
 
 
-def _lines(root: Tag, values: Values) -> list[Item]:
+def _lines(root: Tag, values: AmountReader) -> list[VatItem]:
     for other in ROOTS.keys() - {root.name}:
         if strays := _UBL.all(root, f"cac:{other}Line"):
             raise strays[0].fault(f"cannot stand in `{root.name}`, whose lines are `{root.name}Line`", "schema")
-    lines = list[Item]()
+    lines = list[VatItem]()
     for tag in _UBL.all(root, path := f"cac:{root.name}Line"):
         category = _category(tag, "cac:Item/cac:ClassifiedTaxCategory", "BR-CO-04")
         values.add(lines, "lines", category, amount=_UBL.one(tag, "cbc:LineExtensionAmount", "BR-24"))
@@ -84,8 +84,8 @@ def _lines(root: Tag, values: Values) -> list[Item]:
     return lines
 
 
-def _allowances_and_charges(root: Tag, values: Values) -> tuple[list[Item], list[Item]]:
-    allowances, charges = list[Item](), list[Item]()
+def _allowances_and_charges(root: Tag, values: AmountReader) -> tuple[list[VatItem], list[VatItem]]:
+    allowances, charges = list[VatItem](), list[VatItem]()
     for tag in _UBL.all(root, "cac:AllowanceCharge"):
         adds = is_charge(_UBL.one(tag, "cbc:ChargeIndicator", "UBL"))
         category = _category(tag, "cac:TaxCategory", "BR-37" if adds else "BR-32")
@@ -94,12 +94,12 @@ def _allowances_and_charges(root: Tag, values: Values) -> tuple[list[Item], list
     return allowances, charges
 
 
-def _vat(root: Tag, values: Values) -> tuple[Tag, list[Item]]:
+def _vat(root: Tag, values: AmountReader) -> tuple[Tag, list[VatItem]]:
     """Return the VAT total in the document's currency, and its breakdown."""
     totals = {_UBL.one(tag, "cbc:TaxAmount", "BR-CO-14"): tag for tag in _UBL.all(root, "cac:TaxTotal")}
     if (own := values.vat_total(list(totals), _UBL.text(root, "cbc:TaxCurrencyCode"))) is None:
         raise root.fault(f"has no `TaxTotal` in {values.currency}, which BR-CO-15 asks for", "missing-input")
-    breakdown = list[Item]()
+    breakdown = list[VatItem]()
     for amount, total in totals.items():
         for tag in _UBL.all(total, "cac:TaxSubtotal"):
             if amount is not own:
