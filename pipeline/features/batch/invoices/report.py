@@ -1,6 +1,7 @@
 """Puts a report on e-invoices in their own terms: files and lines in place of rows. It changes no status."""
 
 import re
+from decimal import Decimal
 from functools import cache
 
 from proofmint.pipeline.features.batch.invoices.table import InvoiceTable, shown
@@ -10,6 +11,8 @@ from proofmint.pipeline.support.invoices.elements import BadInvoice
 
 _ROWS = re.compile(r"""`[^`]*`|"[^"]*"|\brows? ([0-9]+(?:(?:, | and )[0-9]+\b(?! more))*)(?: of (\S*[^\s,;:.]))?""")
 _FIRST_NAME = re.compile(r"(?:at index ([0-9]+), )?`(?:stated_)?([\w.]+)(?:\((\w+)\))?")
+_AMOUNT = re.compile(r"(`(?!len\(|breakdown_rows_for|items_in)[^`]*` is )(-?[0-9]+(?:\.[0-9]+)?)(?=$|;| and `)")
+_ITEM = re.compile(r"at index ([0-9]+), (?=`(?:\w+\()?(row|line|allowance|charge)\b)")
 _TOTALS = {"allowances": "allowance_total", "charges": "charge_total"}
 
 
@@ -24,12 +27,15 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
         return re.sub("[0-9]+", lambda row: shown(documents.path(int(row[0]) - 1)), match[1])
 
     def placed(problem: RowProblem) -> RowProblem:
-        invoice, said = invoice_at(problem.row - 1), {"reason": _ROWS.sub(files, problem.reason)}
+        invoice = invoice_at(problem.row - 1)
         found: dict[str, object] = {"file": shown(documents.path(problem.row - 1))}
         if isinstance(invoice, BadInvoice):
             return problem.model_copy(update=found | {"line": invoice.line, "reason": invoice.message})
         found |= {"invoice": invoice.fields.invoice_number, "currency": invoice.fields.currency}
-        return problem.model_copy(update=found | said | {"line": _line_of(problem, invoice)})
+        reason = _in_money(problem, invoice) if (problem.claim or "").startswith("BR-") else problem.reason
+        return problem.model_copy(
+            update=found | {"reason": _ROWS.sub(files, reason), "line": _line_of(problem, invoice)}
+        )
 
     passed = documents.passed_over
     others = [
@@ -51,6 +57,25 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
         one.model_copy(update={"reason": one.reason and _ROWS.sub(files, one.reason)}) for one in report.claims
     )
     return report.model_copy(update={"claims": claims, "rows": report.rows.model_copy(update=rows)})
+
+
+def _in_money(problem: RowProblem, invoice: Invoice) -> str:
+    """Return the reason against a calculation rule with amounts as money, and with the VAT category that it is about."""
+
+    def category(match: re.Match[str]) -> str:
+        items = vars(invoice.fields)["breakdown" if match[2] == "row" else f"{match[2]}s"]
+        if int(match[1]) >= len(items):  # A rule of one's own may use these names for other lists.
+            return match[0]
+        item = items[int(match[1])]
+        return f"for category {item['category']} at {Decimal(item['rate']):%}, "
+
+    in_money = _AMOUNT.sub(lambda match: f"{match[1]}{_with_cents(match[2])} {invoice.fields.currency}", problem.reason)
+    return _ITEM.sub(category, in_money)
+
+
+def _with_cents(amount: str) -> str:
+    whole, _, decimals = amount.partition(".")
+    return f"{whole}.{decimals.ljust(2, '0')}" if whole.lstrip("-").isdigit() else amount
 
 
 def _line_of(problem: RowProblem, invoice: Invoice) -> int | None:
