@@ -46,7 +46,7 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
         "problems": tuple(map(placed, report.rows.problems)),
         "passed_over": (*report.rows.passed_over, *others),
         "totals": tuple(
-            one.model_copy(update={"unit": one.unit or code})
+            one.model_copy(update={"unit": one.unit or code, "right": _with_cents(one.right)})
             for code in table.currencies
             for one in report.rows.totals
             if len(table.currencies) == 1
