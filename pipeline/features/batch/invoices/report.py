@@ -60,7 +60,7 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
 
 
 def _in_money(problem: RowProblem, invoice: Invoice) -> str:
-    """Return the reason against a calculation rule with amounts as money, and with the VAT category that it is about."""
+    """Return the reason against a calculation rule, with amounts as money and with the VAT category."""
 
     def category(match: re.Match[str]) -> str:
         items = vars(invoice.fields)["breakdown" if match[2] == "row" else f"{match[2]}s"]
