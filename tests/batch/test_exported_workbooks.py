@@ -61,7 +61,7 @@ def test_what_is_typed_on_to_a_table_is_checked_with_it(run, book):
         report = run(NET, book({"A1": narrow, corner: [["Net (€)"], [80], [1]]}, {"A1": "Pay"}))
         assert (report.rows.verified, report.rows.refuted) == (1, 1)
     assert run(NET, book({"A1": PAY, "A4": [["Cy", 10, 9]]}, {"A1": "Pay"})).rows.refuted == 1
-    assert run(NET, book({"A1": PAY, "A4": [["Cy"]]}, {"A1": "Pay"})).rows.invalid == 1
+    assert run(NET, book({"A1": PAY, "A4": [["Cy", "n/a", "n/a"]]}, {"A1": "Pay"})).rows.invalid == 1
     report = run(NET, book({"A1": PAY, "A6": [["Total", 300, 241]]}, {"A1": "Pay"}))
     assert (report.status, report.rows.total) == (Status.REFUTED, 2)
 

@@ -39,7 +39,7 @@ UNCALCULATED = FaultyCell(
 
 
 @dataclass(frozen=True)
-class ExcelTable:
+class DeclaredTable:
     """A range that the workbook declares to be a table with a header row. Places count from 0."""
 
     name: str
@@ -60,7 +60,7 @@ class Sheet:
     is_hidden: bool
     rows: Iterator[SheetRow]  # They are in order, none is empty, and they last until the next sheet is asked for.
     marks: SheetMarks = field(default_factory=SheetMarks)
-    tables: tuple[ExcelTable, ...] = ()
+    tables: tuple[DeclaredTable, ...] = ()
 
 
 def cell_text(cell: SheetCell) -> str:

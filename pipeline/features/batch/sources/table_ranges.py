@@ -14,13 +14,13 @@ from proofmint.pipeline.features.batch.near_names import header_key, near_name
 from proofmint.pipeline.features.batch.notation.headers import with_loose_keys
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.letters import is_value, letters_in
-from proofmint.pipeline.features.batch.sources.sheet_cells import ExcelTable, Sheet, SheetCell, SheetRow, cell_text
+from proofmint.pipeline.features.batch.sources.sheet_cells import DeclaredTable, Sheet, SheetCell, SheetRow, cell_text
 from proofmint.pipeline.features.batch.sources.sheet_marks import letters_of
 from proofmint.pipeline.features.batch.sources.table import RowSet
 from proofmint.pipeline.features.batch.totals_labels import TotalsLabel, label_in
 
 
-def named_table(sheets: Iterable[Sheet], reading: Reading) -> tuple[Reading, ExcelTable | None]:
+def named_table(sheets: Iterable[Sheet], reading: Reading) -> tuple[Reading, DeclaredTable | None]:
     """Return the Excel table that --sheet names, as `Pay` or `March!Pay`, and the flags that lead to its header."""
     said, found = (reading.sheet or "").strip().casefold(), None
     for sheet in sheets if said and reading.reads_exports else ():
@@ -35,7 +35,7 @@ def named_table(sheets: Iterable[Sheet], reading: Reading) -> tuple[Reading, Exc
 class TableRange:
     """The cells of a sheet that belong to one Excel table, or that someone has typed on to it."""
 
-    def __init__(self, sheet: Sheet, table: ExcelTable, header: SheetRow, keys: Collection[str], reading: Reading):
+    def __init__(self, sheet: Sheet, table: DeclaredTable, header: SheetRow, keys: Collection[str], reading: Reading):
         """Take the table's header row. `keys` are the rule's names. Raise Unreadable if another table fits them too."""
         self.table, self._sheet, self._is_named = table, sheet, False
         self._others = [other for other in sheet.tables if other is not table]
@@ -104,7 +104,7 @@ class TableRange:
         if values and (has_label or place in self._sheet.marks.summing_rows):
             return True
         is_like = 2 * len(values) > len(valued) if valued else len(cells) >= len(self.table.columns)
-        if is_next and (is_like or values):
+        if is_next and (is_like or values or len(cells) >= len(self.table.columns)):
             return True
         if is_like or len(values) > 1:
             fault = f"row {place + 1} looks like data, but stands below the table {quoted(self.table.name)}"
@@ -127,7 +127,7 @@ class TableRange:
 
 
 def range_under(
-    sheet: Sheet, header: SheetRow, named: ExcelTable | None, keys: Collection[str], reading: Reading
+    sheet: Sheet, header: SheetRow, named: DeclaredTable | None, keys: Collection[str], reading: Reading
 ) -> TableRange | None:
     """Return the range of the Excel table that has this header row, if one has. Raise Unreadable."""
     tables = [one for one in sheet.tables if one.rows.start == header[0] and named in (None, one)]
@@ -143,7 +143,7 @@ def range_under(
     return found
 
 
-def _names_in(table: ExcelTable, keys: Collection[str], *, is_near: bool = False) -> int:
+def _names_in(table: DeclaredTable, keys: Collection[str], *, is_near: bool = False) -> int:
     """Count a table's headers that are among `keys`, or with `is_near`, nearly so."""
     keys = with_loose_keys(keys, table.headers)
     return sum(header_key(one) in keys or bool(is_near and near_name(one, keys)) for one in table.headers)

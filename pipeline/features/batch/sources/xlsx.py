@@ -15,7 +15,7 @@ from zipfile import ZipFile
 
 from proofmint.pipeline.features.batch.sources.sheet_cells import (
     UNCALCULATED,
-    ExcelTable,
+    DeclaredTable,
     NumberFormat,
     Sheet,
     SheetCell,
@@ -81,13 +81,13 @@ class Xlsx:
             is_hidden = entry.get("state", "visible") != "visible"
             yield Sheet(entry.get("name", ""), is_hidden, rows, marks, tuple(self._tables(path)))
 
-    def _tables(self, sheet: str) -> Iterator[ExcelTable]:
+    def _tables(self, sheet: str) -> Iterator[DeclaredTable]:
         """Yield the sheet's tables that have a header row."""
         for kind, linked in self._links(sheet).values():
             if kind == "table" and (table := self._tree(linked)).get("headerRowCount") != "0" and table.get("ref"):
                 headers = tuple(_unescaped(one.get("name", "")) for one in table.iterfind("{*}tableColumns/*"))
                 name = table.get("displayName") or table.get("name", "")
-                yield ExcelTable(name, *range_of(table.attrib["ref"]), headers)
+                yield DeclaredTable(name, *range_of(table.attrib["ref"]), headers)
 
     def _tree(self, path: str) -> Element:
         """Return a small XML part of the archive, parsed whole."""
