@@ -62,7 +62,7 @@ def test_what_is_typed_on_to_a_table_is_checked_with_it(run, book):
         assert (report.rows.verified, report.rows.refuted) == (1, 1)
     assert run(NET, book({"A1": PAY, "A4": [["Cy", 10, 9]]}, {"A1": "Pay"})).rows.refuted == 1
     assert run(NET, book({"A1": PAY, "A4": [["Cy", "n/a", "n/a"]]}, {"A1": "Pay"})).rows.invalid == 1
-    report = run(NET, book({"A1": PAY, "A6": [["Total", 300, 241]]}, {"A1": "Pay"}))
+    report = run(NET, book({"A1": PAY, "A6": [["Total:", 300, 241]]}, {"A1": "Pay"}))
     assert (report.status, report.rows.total) == (Status.REFUTED, 2)
 
 

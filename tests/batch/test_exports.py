@@ -90,6 +90,8 @@ def passed(report):
         ("date", "X (UTC)", ["2025-02-28 23:30", "2025-02-28"], "2025-03-01 2025-02-28", {"time_zone": "+01:00"}),
         ("date", "x", ["Feb 28, 2025 11:30:00 PM PST"], "2025-02-28", {"time_zone": "as-written"}),
         ("datetime", "x", ["2025-07-01T10:00:00Z"], "2025-07-01T12:00", {"time_zone": "Europe/Berlin"}),
+        (RECENT, "x", ["30-01-25", "03-02-25", "14-02-25"], "2025-01-30 2025-02-03 2025-02-14", {}),
+        (RECENT, "x", ["3. März 2025", "03-déc-25"], "2025-03-03 2025-12-03", {}),
         ("date", "X (MM/DD/YYYY)", ["03/04/2025"], "2025-03-04", {}),
         ("date", "x", ["04032025"], "2025-03-04", {"date_formats": {"": "DDMMYYYY"}}),
         (RECENT, "x", ["04MAR25:23:10:00"], "2025-03-04", {"date_formats": {"x": "%d%b%y:%H:%M:%S"}}),
@@ -136,6 +138,9 @@ def test_a_cell_reads_like_its_clean_twin(run, kind, header, cells, clean, flags
         ("date", "X (UTC)", ["2025-02-28 23:30"], "--time-zone"),
         ("date", "x", ["2025-02-28 25:30"], "no such time"),
         ("date", "x", ["04032025"], "--date-format"),
+        (RECENT, "x", ["24/06/15", "24/12/15", "25/06/15", "25/12/15"], "--dates dmy or --dates ymd"),
+        ("EUR", "X (c)", ["1"], "in doubt whether"),
+        ("EUR", "X (per 100)", ["1"], "no column is called `x`"),
     ],
 )
 def test_a_cell_in_doubt_is_refused_with_its_cause(run, kind, header, cells, cause):
@@ -273,6 +278,29 @@ STATEMENT = "Date,Payee,Description,Amount\n2025-03-01,Ann,Rent for,10\n{}\n2025
 def test_a_row_is_passed_over_only_if_it_cannot_be_data(run, row, reason):
     report = run(BANK, STATEMENT.format(row))
     assert (report.verified, passed(report)) == ((True, {reason: [3]}) if reason else (False, {}))
+
+
+def test_captions_in_a_margin_and_among_names(run):
+    ledger = ",Date,Amount\nChecking,,\n,2025-01-15,-10\n,2025-01-20,30\nTotal for Checking,,20\n"
+    assert (run(BANK, ledger).verified, passed(run(BANK, ledger))["a caption"]) == (True, [2])
+    report = run(NET, "who,gross,tax,net\nDepartment: Sales\nAnn,10,2,8\n--- Admin ---,,,\nBo,10,2,8\nAdmin,,,\n")
+    assert (report.rows.invalid, passed(report)) == (1, {"a caption": [2, 4]})
+
+
+def test_words_that_are_part_of_a_name_are_no_unit(run):
+    rule = "inputs: {days_in_month: day, wage_min: GBP, employer_pen: GBP}\n"
+    rule += "claims: {all: days_in_month == 31 day and wage_min == employer_pen}"
+    assert run(rule, "Days in month,WAGE MIN,EMPLOYER PEN\n31,5,5\n").verified
+
+
+def test_a_flag_for_another_kind_of_column_is_refused(run):
+    assert "is a date" in said(run(BANK, STATEMENT.format(""), units={"date": "cents"}))
+    assert "is an amount" in said(run(BANK, STATEMENT.format(""), date_formats={"amount": "DDMMYY"}))
+
+
+def test_a_repeated_header_is_known_though_a_column_has_none(run):
+    report = run(NET, "gross,tax,\n10,2,8\ngross,tax,\n10,2,8\n", columns={"net": "C"})
+    assert (report.verified, passed(report)) == (True, {"repeats the header": [3]})
 
 
 def test_a_name_or_an_id_alone_is_a_row_with_missing_cells(run):

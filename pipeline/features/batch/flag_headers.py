@@ -6,7 +6,7 @@ Invariant: a flag that names no column, or several, stops the run.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from proofmint.claims.core.types import Domain, Quantity
+from proofmint.claims.core.types import Domain, Plain, Quantity, describe
 from proofmint.pipeline.features.batch.layout import find_column, match_headers
 from proofmint.pipeline.features.batch.notation.date_patterns import compiled
 from proofmint.pipeline.features.batch.notation.headers import split_header
@@ -35,6 +35,11 @@ def with_real_headers(table: SourceTable, reading: Reading, domains: Mapping[str
                 return table.headers[at]
         return table.headers[find_column(table.headers, header_at(table.how, said), flag)]
 
+    for flag, named, what in (("--unit", reading.units, "amounts"), ("--date-format", reading.date_formats, "dates")):
+        for name in named.keys() & domains:
+            kind = (domains[name].content.item or domains[name]).content.type
+            if not (isinstance(kind, Quantity) if what == "amounts" else kind in (Plain.DATE, Plain.DATETIME)):
+                raise Unreadable("schema", f"{flag} is for a column of {what}, and `{name}` is {describe(kind)}")
     for pattern in reading.date_formats.values():
         compiled(pattern)
     units = {header_of("--unit", said): unit.strip() for said, unit in reading.units.items()}

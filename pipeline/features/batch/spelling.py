@@ -79,7 +79,7 @@ class Clock(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Notation:
+class CellNotation:
     """What a column's header, the flags and the input's bounds say of its cells."""
 
     unit: str | None = None  # This is the unit of a bare number, as the header or a flag writes it.
@@ -106,11 +106,11 @@ class Spelling:
     is_guess: bool = False  # Only the top of the column has been seen.
     is_earlier: bool = False  # It is for an `EarlierReading`.
     omits_midnight: bool = False  # A sheet's datetime at midnight reads as its date alone.
-    notation: Notation | None = None  # Without it, the notation of exports is not read.
+    notation: CellNotation | None = None  # Without it, the notation of exports is not read.
 
     def in_words(self) -> list[str]:
         """Return what the report shows of the notation."""
-        told = self.notation or Notation()
+        told = self.notation or CellNotation()
         return [str(one) for one in (told.unit, told.clock, told.pattern, told.zone) if one]
 
 

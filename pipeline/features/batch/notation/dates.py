@@ -19,11 +19,12 @@ from proofmint.claims.core.source import quoted
 from proofmint.pipeline.features.batch.arrays import bytes_of
 from proofmint.pipeline.features.batch.clock_cells import read_datetime_cell, read_time_cell
 from proofmint.pipeline.features.batch.notation.date_patterns import compiled
+from proofmint.pipeline.features.batch.notation.month_names import in_english
 from proofmint.pipeline.features.batch.reading import DateOrder, Unreadable
 from proofmint.pipeline.features.batch.spelling import (
     MONTH_NUMBERS,
     BadCell,
-    Notation,
+    CellNotation,
     Spelling,
     WrongGuess,
     days_in,
@@ -54,7 +55,7 @@ def without_times(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, _ANY_TIME, r"\1")
 
 
-def without_plain_times(cells: pa.Array, notation: Notation | None) -> pa.Array:
+def without_plain_times(cells: pa.Array, notation: CellNotation | None) -> pa.Array:
     """Cut off, all at once, the times that `read_date_cell` would pass by. The column then has few distinct cells."""
     if notation is None or notation.header_zone or notation.pattern or not (bytes_of(cells)[1] == ord(":")).any():
         return cells
@@ -70,7 +71,7 @@ def short_dates_in(written: str) -> dict[DateOrder, Parts]:
             orders = {DateOrder.DMY: (last, middle, first), DateOrder.MDY: (last, first, middle)}
         if len(found[1]) == 2:
             orders[DateOrder.YMD] = first, middle, last
-    elif (found := _SHORT_NAMED.fullmatch(text.lower())) and found["month"] in MONTH_NUMBERS:
+    elif (found := _SHORT_NAMED.fullmatch(in_english(text).lower())) and found["month"] in MONTH_NUMBERS:
         parts = int(found["year"]), MONTH_NUMBERS[found["month"]], int(found["first"] or found["second"])
         orders = dict.fromkeys(DateOrder, parts)
     return {order: parts for order, parts in orders.items() if _day((2000 + parts[0], *parts[1:]))}
@@ -79,7 +80,7 @@ def short_dates_in(written: str) -> dict[DateOrder, Parts]:
 def looks_like_a_date(written: str) -> bool:
     """Tell whether a cell is a date in any order, with or without its century and a time."""
     text = found["date"] if (found := _STAMP.fullmatch(plain(written[:100]))) else written
-    return bool(days_in(text) or short_dates_in(text))
+    return bool(days_in(in_english(text[:100])) or short_dates_in(text))
 
 
 def two_short_days(written: str, orders: dict[DateOrder, Parts]) -> Unreadable:
@@ -131,7 +132,7 @@ def read_moment_cell(written: str, spelling: Spelling) -> int:
     return _in_our_zone(written, moment, zone, notation) if zone else moment
 
 
-def _split(written: str, spelling: Spelling, notation: Notation) -> tuple[int, int | None, str, str | None]:
+def _split(written: str, spelling: Spelling, notation: CellNotation) -> tuple[int, int | None, str, str | None]:
     """Return a cell's day, its seconds since midnight if it has a time, any part of a second, and its zone."""
     text = plain(written[:100])
     if notation.pattern and (found := compiled(notation.pattern).fullmatch(text)):
@@ -146,7 +147,7 @@ def _split(written: str, spelling: Spelling, notation: Notation) -> tuple[int, i
     return _day_of(found["date"], spelling, notation), seconds, found["fraction"] or "", found["zone"]
 
 
-def _in_our_zone(written: str, moment: int, zone: str, notation: Notation) -> int:
+def _in_our_zone(written: str, moment: int, zone: str, notation: CellNotation) -> int:
     """Return a moment of another zone on the clock of --time-zone. Raise BadCell."""
     if notation.zone == AS_WRITTEN:
         return moment
@@ -168,7 +169,7 @@ def _in_our_zone(written: str, moment: int, zone: str, notation: Notation) -> in
 
 
 @lru_cache(100_000)
-def _day_of(text: str, spelling: Spelling, notation: Notation) -> int:
+def _day_of(text: str, spelling: Spelling, notation: CellNotation) -> int:
     """Return the number of a date with no time. Raise as `read_day` does."""
     if notation.pattern:
         if found := compiled(notation.pattern).fullmatch(text):
@@ -178,7 +179,9 @@ def _day_of(text: str, spelling: Spelling, notation: Notation) -> int:
         return days[DateOrder.YMD]
     if not (orders := short_dates_in(text)):
         try:
-            return read_day(text, spelling.dates, spelling.is_guess)
+            return read_day(
+                english if days_in(english := in_english(text)) else text, spelling.dates, spelling.is_guess
+            )
         except BadCell as bad:
             raise BadCell(f"{bad}, or see --date-format" if str(bad).endswith("-31") else str(bad)) from None
     if not notation.has_one_century:
@@ -194,11 +197,11 @@ def _day_of(text: str, spelling: Spelling, notation: Notation) -> int:
     return _in_its_century(text, orders[spelling.dates or next(iter(orders))], notation)
 
 
-def _day_by_pattern(text: str, found: re.Match[str], notation: Notation) -> int:
+def _day_by_pattern(text: str, found: re.Match[str], notation: CellNotation) -> int:
     """Return the number of a date that fits its pattern. Raise BadCell."""
     parts = found.groupdict()
     name = parts.get("month_name")
-    month = MONTH_NUMBERS.get(name.lower(), 0) if name else int(parts.get("month", 1))
+    month = MONTH_NUMBERS.get(in_english(name).lower(), 0) if name else int(parts.get("month", 1))
     year = int(parts.get("year") or parts["short_year"])
     if "short_year" in parts:
         day = _in_its_century(text, (year, month, int(parts.get("day", 1))), notation)
@@ -210,7 +213,7 @@ def _day_by_pattern(text: str, found: re.Match[str], notation: Notation) -> int:
     return day + later
 
 
-def _in_its_century(text: str, parts: Parts, notation: Notation) -> int:
+def _in_its_century(text: str, parts: Parts, notation: CellNotation) -> int:
     """Return the number of the one day within the bounds that has these parts. Raise BadCell."""
     if not _day((2000 + parts[0], *parts[1:])):
         raise BadCell(f"there is no such day as {quoted(text)}")

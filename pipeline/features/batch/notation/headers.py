@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
+from proofmint.claims.core import currencies
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.notation.date_patterns import pattern_in
 from proofmint.pipeline.features.batch.notation.measures import measure_in
@@ -16,14 +17,16 @@ ZONE = re.compile(
     r"(?:UTC|GMT)(?: ?[-+][0-9:]{1,5})?|[ECMP][SD]?T|[CEW]ES?T|MES?Z|[BIJK]ST|A[ECW][SD]T"
     r"|(?:Africa|America|Asia|Australia|Europe|Pacific)/\w+"
 )
-_LONGEST = 200
+_LONGEST = 1000
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^][]*)\]")
 _SIGNS = "$€£¥₹₩₽₺%‰#"
+_CODES = sorted(currencies.PLACES.keys() - {"ALL", "BOB", "CUP", "GEL", "MAD", "PEN", "SOS", "TOP"})  # Those are words.
 _UNBRACKETED = re.compile(
     rf"^([{_SIGNS}])|(?<![0-9])(?<![0-9] )((?:\b(?:US|[kKTM]))?[{_SIGNS}](?:[kKmM]|'?000s?)?(?:/\w+)?)$"
-    r"|(?<=\S)[ ,/]+([kTM]?[A-Z]{3}(?:/\w+)?|UTC)$"
+    rf"|(?<=\S)[ ,/]+([kTM]?(?:{'|'.join(_CODES)})(?:/\w+)?|UTC)$"
 )
-_AFTER_IN = re.compile(r"(?<=\S) (?:in|en|In|IN) (.+)$")
+# `Days in month` has no unit.
+_AFTER_IN = re.compile(r"(?<=\S) (?:in|en|In|IN) (?!(?i:hour|day|week|month|year|monat|jahr)$)(.+)$")
 _ANSWERS = re.compile(r"(?i)y/n|j/n|yes/no|ja/nein|true/false|1/0")
 
 

@@ -118,6 +118,9 @@ def measure_in(written: str) -> Measure:
             is_below = True
         elif is_below:
             found.per.append(_unit_named(word) or word)
+            # `per 100`, `EUR/USD` and `per month` alone make it another quantity than its bare name.
+            is_rate = found.currencies or found.units or found.is_in_hundredths
+            found.is_understood &= bool(is_rate) and word[0].isalpha() and not _codes_of(word)
             is_below = False
         else:
             for part in _parts_of(word):

@@ -12,8 +12,8 @@ from proofmint.claims.core.units import SECOND
 from proofmint.pipeline.features.batch.reading import Unreadable
 from proofmint.pipeline.features.batch.spelling import (
     BadCell,
+    CellNotation,
     Clock,
-    Notation,
     Spelling,
     WrongGuess,
     currencies_of,
@@ -55,7 +55,7 @@ def undressed(written: str) -> str:
     return text
 
 
-def read_exported_amount(written: str, kind: Quantity, spelling: Spelling, notation: Notation) -> Fraction:
+def read_exported_amount(written: str, kind: Quantity, spelling: Spelling, notation: CellNotation) -> Fraction:
     """Return the amount in the unit of `kind`. Raise as `read_amount` does."""
     text = undressed(written)
     if (":" in text or "PT" in text) and (seconds := _seconds_in(text, kind, notation, spelling.is_guess)) is not None:
@@ -75,7 +75,7 @@ def read_exported_amount(written: str, kind: Quantity, spelling: Spelling, notat
     return value * notation.scale
 
 
-def _seconds_in(text: str, kind: Quantity, notation: Notation, is_guess: bool) -> Fraction | None:
+def _seconds_in(text: str, kind: Quantity, notation: CellNotation, is_guess: bool) -> Fraction | None:
     """Return the length of a duration, or None if the cell is none. Raise as `read_amount` does."""
     clock, days, iso = (pattern.fullmatch(text) for pattern in (CLOCK, _DAYS_AND_CLOCK, _ISO_DURATION))
     if not is_duration(kind):

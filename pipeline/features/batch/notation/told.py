@@ -17,7 +17,7 @@ from proofmint.pipeline.features.batch.notation.headers import ZONE, split_heade
 from proofmint.pipeline.features.batch.notation.measures import Contradiction, Measure, measure_in
 from proofmint.pipeline.features.batch.notation.numbers import is_duration
 from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, Reading, Unreadable
-from proofmint.pipeline.features.batch.spelling import Clock, Notation, Spelling
+from proofmint.pipeline.features.batch.spelling import CellNotation, Clock, Spelling
 
 AS_IT_STANDS = "1"
 PERCENTAGES = "percentages in "  # With a header, it is the key under which a sheet says `all` or `some`.
@@ -34,11 +34,11 @@ def with_notation(spelling: Spelling, header: str, domain: Domain, reading: Read
     return spelling
 
 
-def _of_amounts(header: str, domain: Domain, kind: Quantity, reading: Reading, how: dict[str, str]) -> Notation:
+def _of_amounts(header: str, domain: Domain, kind: Quantity, reading: Reading, how: dict[str, str]) -> CellNotation:
     """Return what a bare number counts, by --unit or else by the header."""
     told, flag = reading.units.get(header), f"--unit {shlex.quote(header.strip()[:100])}="
     if told in (AS_IT_STANDS, str(kind.unit)):
-        return Notation(unit=told, clock=Clock.HOURS if kind.unit.size == HOUR.size else None)
+        return CellNotation(unit=told, clock=Clock.HOURS if kind.unit.size == HOUR.size else None)
     note = " ".join(split_header(header)[1]) if told is None else told
     measure, where = measure_in(note), f"the column {quoted(header)}" if told is None else f"--unit: {quoted(note)}"
     if told is not None and (not measure.is_understood or measure == Measure()):
@@ -60,6 +60,7 @@ def _of_amounts(header: str, domain: Domain, kind: Quantity, reading: Reading, h
             scale, is_doubtful = Fraction(1) if counts_points else scale, not (is_fraction or counts_points)
         else:  # A sheet's format may show thousands of what it stores in full.
             is_doubtful = not kind.unit.powers or (measure.multiple != 1 and how["format"] == "workbook")
+            is_doubtful |= len(note) == 1 and not measure.units  # `Net (c)` may follow `Gross (a)` and `Tax (b)`.
     doubt = (
         f"it is in doubt whether the header's {quoted(note)} is still to be applied; pass "
         f"{flag}{shlex.quote(note)} to apply it, or {as_it_stands}"
@@ -68,7 +69,7 @@ def _of_amounts(header: str, domain: Domain, kind: Quantity, reading: Reading, h
     if clock is None and is_duration(kind) and measure.units and scale * kind.unit.size == HOUR.size:
         clock = Clock.HOURS
     unit = note if measure.units or scale != 1 else None
-    return Notation(unit=unit, scale=scale, doubt=doubt if is_doubtful else None, clock=clock)
+    return CellNotation(unit=unit, scale=scale, doubt=doubt if is_doubtful else None, clock=clock)
 
 
 def _of_dates(spelling: Spelling, header: str, domain: Domain, reading: Reading, kind_of_file: str) -> Spelling:
@@ -89,5 +90,5 @@ def _of_dates(spelling: Spelling, header: str, domain: Domain, reading: Reading,
         size = 1 if domain.type is Plain.DATE else 86_400
         days = int(domain.least // size), int(domain.most // size)
     zone = next((found[0] for note in notes if (found := re.search(rf"\b(?:{ZONE.pattern})(?!\w)", note))), None)
-    notation = Notation(pattern=pattern, days=days, header_zone=zone, zone=reading.time_zone)
+    notation = CellNotation(pattern=pattern, days=days, header_zone=zone, zone=reading.time_zone)
     return replace(spelling, dates=order_of(pattern) if pattern else spelling.dates, notation=notation)

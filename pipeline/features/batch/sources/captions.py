@@ -17,6 +17,7 @@ from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.notation.dates import looks_like_a_date
 from proofmint.pipeline.features.batch.sources.letters import is_value
 from proofmint.pipeline.features.batch.sources.table import Block, Part, RowSet, add_rows
+from proofmint.pipeline.features.batch.totals_labels import label_in
 
 CAPTION, WRAPPED = "a caption", "a wrapped description"
 _DESCRIPTIONS = re.compile(
@@ -26,6 +27,7 @@ _DESCRIPTIONS = re.compile(
 _WORD = re.compile(r"[^\W\d_]{4}|[\u3040-\u9fff\uac00-\ud7af]{2}")
 _AMOUNT_WITHIN = re.compile(r"(?<![0-9][.,])(?<![0-9])(?:[0-9]{1,3}(?:[.,][0-9]{3})*|[0-9]+)[.,][0-9]{2}(?![.,]?[0-9])")
 _NO_VALUE = re.compile(r"(?i)(?:none|null|unknown|missing|error|invalid|not\b|no\b|unbekannt|true|false|#).{0,14}|#.*")
+_NO_NAME = re.compile(r"[^\W\d][\w ]{2,30}:(?: |$)|[-=*]{2}|(?:\S+ +){7}")
 _MISTYPED_DATE = re.compile(r"\w+\.? [0-9]{1,2}\w{0,2},? [0-9]{2,4}")
 
 
@@ -35,10 +37,10 @@ class CaptionRules:
 
     width: int
     checked: frozenset[int]
-    marking: tuple[int, ...]  # Every row of data has a date or an id in these columns.
     descriptions: frozenset[int]
     fewest_words: int  # A caption in the first column has so many. With 0, that column may hold words as data.
     has_ids: bool  # The first column holds ids, which may look like anything with a digit.
+    has_names: bool  # It holds short names, so only a label, an ornament or a sentence is a caption there.
 
     @staticmethod
     def of(headers: Sequence[str], top: Sequence[Sequence[str]], keys: Collection[str]) -> "CaptionRules | None":
@@ -56,10 +58,13 @@ class CaptionRules:
         has_values = sum(map(is_value, first)) >= most
         has_ids = 0 not in {*checked, *dated} and all(map(_is_id, first[:-1])) and sum(map(_is_id, first)) >= most
         descriptions = {at for at in range(1, width) if at not in checked and _DESCRIPTIONS.search(named[at])}
-        fewest = 0 if not (has_values or has_ids) else 1 if width > 2 and (0 in dated or has_ids) else 2
-        marking = tuple(sorted({*dated, *([0] if has_ids else [])}))
-        rules = CaptionRules(width, checked, marking, frozenset(descriptions if marking else ()), fewest, has_ids)
-        return rules if fewest or rules.descriptions else None
+        is_margin = 0 not in checked and sum(not row[0] or bool(label_in(row[0])) for row in rows) == len(rows)
+        is_sure = (width > 2 and (0 in dated or has_ids)) or (is_margin and bool(dated))
+        is_free = 0 not in checked and not _DESCRIPTIONS.search(named[0]) and not (is_sure or has_values or has_ids)
+        has_names = is_free and not any(len(cell.split()) > 4 or _NO_NAME.match(cell) for cell in first)
+        fewest = 1 if is_sure or has_names else 2 if has_values or has_ids else 0
+        wrapping = frozenset(descriptions if dated or has_ids else ())  # Else a description alone may be a row.
+        return CaptionRules(width, checked, wrapping, fewest, has_ids, has_names) if fewest or wrapping else None
 
     def why_passed_over(self, cells: dict[int, str]) -> str | None:
         """Return what a row is, if it is no data. `cells` are those that are not blank."""
@@ -67,6 +72,8 @@ class CaptionRules:
             is_number = any(_AMOUNT_WITHIN.search(cell) and is_value(cell) for cell in cells.values())
             return None if is_number or any(map(_holds_cells, cells.values())) else WRAPPED
         if cells.keys() != {0} or not 0 < self.fewest_words <= len((text := cells[0]).split()):
+            return None
+        if self.has_names and not _NO_NAME.match(text):
             return None
         is_data = text[0].isdigit() or is_value(text) or _MISTYPED_DATE.fullmatch(text) or _NO_VALUE.fullmatch(text)
         is_id = self.has_ids and ":" not in text and (len(text) < 5 or (re.search("[0-9]", text) and len(text) < 30))
