@@ -9,6 +9,8 @@ import pytest
     "arguments",
     [
         "corners invalid faults",
+        "exports",
+        "exports --require lean",
         "dmn --only lending --hard 1",
         "cases reports --require lean --hard 1",
         "language --require lean --hard 0.8",

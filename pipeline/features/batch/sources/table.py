@@ -6,6 +6,7 @@ This module is trusted, as it decides which rows are passed over. Invariants:
 - Every cell is text. A stored number is its decimal, and is marked as typed.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ MOST_COLUMNS = 16_384
 BLANK = "blank"
 InnerKey = tuple[str, ...]  # This is a column, and the keys that lead to a value within its cells.
 _LISTED_ROWS = 10
+_BY_LETTER = re.compile(r"^column [A-Z]{1,3}$| \(column [A-Z]{1,3}\)$")  # A flag has added this to a header.
 
 
 @dataclass(frozen=True)
@@ -246,6 +248,7 @@ def filled_rows(part: Part, columns: Sequence[int], width: int, header: Sequence
 
 def _repeats(block: Block, header: Sequence[str]) -> Rows:
     """Return the rows that equal the header in all the columns that were read."""
+    header = [_BY_LETTER.sub("", one) for one in header]
     named = [column for column in block.cells if header and header[column].strip()]
     if not named:
         return np.zeros(0, np.intp)
