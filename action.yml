@@ -2,10 +2,10 @@ name: Proofmint
 description: Check claim files with Z3 and Lean, and fail unless every claim is verified
 inputs:
   paths:
-    description: Claim files, folders or glob patterns, one a line. For diff, the old file and then the new
+    description: Claim files, folders or glob patterns, one a line. For diff, the old file and then the new. For batch, the rule and then the table
     required: true
   command:
-    description: check, lint or diff
+    description: check, lint, diff or batch
     default: check
   require:
     description: The least checker that counts, z3 or lean
@@ -15,6 +15,9 @@ inputs:
     default: "60"
   trust:
     description: Public keys of the reviewers whose approvals of words count, one a line
+    default: ""
+  flags:
+    description: Further flags, one a line, such as --set=period=2026-03 or --rows=payroll.csv
     default: ""
 runs:
   using: composite
@@ -52,11 +55,18 @@ runs:
         REQUIRE: ${{ inputs.require }}
         TIMEOUT: ${{ inputs.timeout }}
         TRUST: ${{ inputs.trust }}
+        FLAGS: ${{ inputs.flags }}
       # A pattern that matches nothing stays as it is written, and so fails as a missing file.
       run: |
-        case "$COMMAND" in check | lint | diff) ;; *) echo "::error::command is check, lint or diff" && exit 2 ;; esac
+        case "$COMMAND" in
+          check | lint | diff | batch) ;;
+          *) echo "::error::command is check, lint, diff or batch" && exit 2 ;;
+        esac
         IFS=$'\r\n'
         shopt -s globstar 2>/dev/null || true
         flags=(--format github --require "$REQUIRE" --timeout "$TIMEOUT")
         for key in $TRUST; do flags+=(--trust "$key"); done
+        set -f
+        for flag in $FLAGS; do flags+=("$flag"); done
+        set +f
         "$RUNNER_TEMP/proofmint/bin/verify" "$COMMAND" "${flags[@]}" -- $PATHS

@@ -7,11 +7,12 @@ Invariants:
 
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from proofmint.claims.check.claim_file import ClaimFile, Holds, LookUp, no_ledger
 from proofmint.claims.check.loader import Files, load_on_trial
 from proofmint.claims.check.solving import Solved, solves_in
-from proofmint.claims.core.errors import InvalidInput
+from proofmint.claims.core.errors import CheckerUnavailable, InvalidInput
 from proofmint.claims.core.rule import Level
 from proofmint.claims.core.terms import Term
 from proofmint.claims.syntax.wordings import NotApproved
@@ -31,6 +32,7 @@ from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.files import ReadOnce
 
+_AnyReport = TypeVar("_AnyReport", bound=Report)
 _IS_REAL = "it was not proved that this is the only root in the range, as the equation holds real powers"
 _NOT_ASKED = "it was not looked into, as the `solve` is used in a function, a loop or a what-if, or has no value"
 _ROUNDS = "the equation rounds the unknown, so the sides may cross within one rounding step and never be equal"
@@ -107,3 +109,9 @@ def _judge_root(file: ClaimFile, solved: Solved, asked: list[Term], attempt: Att
         return Outcome(Status.UNKNOWN, reason=_IS_REAL)
     require(not outcome.verdict or root.is_unique_by(outcome.verdict), "the verdict is not this root's")
     return outcome
+
+
+def unrecorded(report: _AnyReport, fault: CheckerUnavailable) -> _AnyReport:
+    """Return the report as an error with no values, since a value that could not be recorded must not be acted on."""
+    failed = ClaimReport(name="run", status=Status.ERROR, reason=str(fault))
+    return report.model_copy(update={"status": Status.ERROR, "values": {}, "claims": (*report.claims, failed)})

@@ -4,19 +4,23 @@ import errno
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import cast
 
 from proofmint.claims.check.loader import Files
 from proofmint.claims.core import limits
-from proofmint.pipeline.support.paths import PathName
+from proofmint.pipeline.support.paths import ArrowStream, PathName, path_or_frame
 from proofmint.pipeline.support.rule_library import PREFIX, library
 
 INLINE = "<text>"  # the name of a claim file that came in an agent's call
 FILLED_IN_ENDING = ", }\n"  # how a file ends once a program's result has been written into its facts
 
 
-def each_name(names: PathName | Iterable[PathName] | None) -> tuple[str, ...]:
-    """Return no name, one or several, each as it was written."""
-    return (os.fspath(names),) if isinstance(names, str | os.PathLike) else tuple(os.fspath(one) for one in names or ())
+def each_name(names: PathName | Iterable[PathName] | ArrowStream | None) -> tuple[str, ...]:
+    """Return no name, one or several, each as `path_or_frame` does."""
+    is_one = isinstance(names, str | Mapping) or hasattr(names, "__arrow_c_stream__")
+    if isinstance(names, Iterable) and not is_one:
+        return tuple(map(path_or_frame, names))
+    return () if names is None else (path_or_frame(cast(PathName, names)),)
 
 
 class DiskFiles:

@@ -3,8 +3,33 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, Protocol
 
 PathName = str | os.PathLike[str]
+
+
+class ArrowStream(Protocol):
+    """A table in memory: Arrow's own, or a pandas or Polars frame."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class NamedFrame(str):
+    """What reports call a table in memory. It goes wherever a table's path does, and takes the table along."""
+
+    frame: ArrowStream
+
+
+def path_or_frame(rows: PathName | ArrowStream) -> str:
+    """Return a path as it was written, or a table in memory as a `NamedFrame`. Raises TypeError for anything else."""
+    if isinstance(rows, str | os.PathLike):
+        return os.fspath(rows)
+    if not hasattr(rows, "__arrow_c_stream__"):
+        fix = "call its `collect()`" if hasattr(rows, "collect") else "see `pyarrow.table` and `Table.from_pylist`"
+        raise TypeError(f"a table is a path, an Arrow table or a frame, and not a {type(rows).__name__}; {fix}")
+    named = NamedFrame(f"<{type(rows).__name__}>")
+    named.frame = rows
+    return named
 
 
 def path_of(name: PathName | None) -> Path | None:

@@ -27,12 +27,14 @@ from proofmint.pipeline.features.batch.reading import (
 )
 from proofmint.pipeline.features.batch.report import BatchReport
 from proofmint.pipeline.features.batch.run import TableRun
+from proofmint.pipeline.features.batch.sources.frames import FRAME_FORMAT, FrameTable
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.records.certificates.comparison import differences
 from proofmint.pipeline.records.certificates.record import RunRecord, record_of
 from proofmint.pipeline.records.certificates.replayer import Replayed, Replayer
 from proofmint.pipeline.records.certificates.sources import Sources
 from proofmint.pipeline.records.certificates.statement import Envelope, OpenedStatement, Stored, Subject, issue
+from proofmint.pipeline.support.paths import NamedFrame
 from proofmint.pipeline.support.signing import BadEnvelope, PrivateKey
 
 KIND = "table"
@@ -182,10 +184,12 @@ def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...]) 
     stored = record.table
     if not paths:
         raise BadEnvelope(f"this certificate is of the table {stored.name[:100]!a}; pass it with --rows FILE")
-    rows = name_of(paths)
+    rows, is_of_a_frame = name_of(paths), stored.findings.read_as.get("format") == FRAME_FORMAT
+    if (is_frame := isinstance(paths[0], NamedFrame)) and not is_of_a_frame:
+        raise BadEnvelope(f"this certificate is of the file {stored.name[:100]!a}; pass that file, and not a frame")
     with ExitStack() as cleanup:
         try:
-            source = open_rows(paths, cleanup)
+            source = FrameTable.saved_in(rows) if is_of_a_frame and not is_frame else open_rows(paths, cleanup)
         except Unreadable as fault:
             raise fault.about(rows) from None
         other = tuple(differences(stored.digest, source.digest(), "table.digest"))

@@ -1,6 +1,6 @@
 """What a run on a table found, as programs read it."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -92,3 +92,4 @@ class BatchReport(Report, frozen=True, defer_build=True):
     """True only if every row and every claim is verified."""
 
     rows: RowsReport
+    arrow: Any = Field(default=None, exclude=True, repr=False)  # The results, if they were asked for as a table.

@@ -34,6 +34,7 @@ from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
+from proofmint.pipeline.features.batch.results.in_memory import ResultsInMemory
 from proofmint.pipeline.features.batch.results.item_lines import value_columns, without_item_lines
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
 from proofmint.pipeline.features.batch.row_view import row_view
@@ -55,6 +56,7 @@ from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.output_files import OutputFile
 
 ShowRowsDone = Callable[[int, float], None]  # rows done, and the share of the table that they are
+Results = ResultsFile | ResultsInMemory
 StartWorkers = Callable[[TableSetup, ExitStack], Workers]
 
 
@@ -64,6 +66,7 @@ class TableRun:
     source: RowSource
     reading: Reading
     out: OutputFile | None = None
+    as_arrow: bool = False  # The results come back in the report.
     is_replay: bool = False  # It writes no results, though the run that it repeats may have.
     threads: int | None = None
     spread: StartWorkers | None = None  # over a cluster, in place of threads
@@ -89,7 +92,7 @@ class TableRun:
         table, reading, layout = self._table(run, invoices)
         columns = cell_domains(file, layout)
         spellings = guess_spellings(table, columns, reading)
-        if not (layout.compares or self.out or self.is_replay):
+        if not (layout.compares or self.out or self.as_arrow or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if invoices or isinstance(table, Grouped) else RowPattern.of(table, columns, reading)
         form = self._form(file, table, layout, spellings)
@@ -127,10 +130,10 @@ class TableRun:
         rows = rows_report(self.name, table, checker.checks, setup, tally)
         run.warnings += warnings_of(tally)
         run.tolerated = tally.tolerated  # An example has its own note.
-        if results:
-            results.finish()
+        arrow = results.finish() if results else None
         report = run.report()
         more = {
+            "arrow": arrow,
             "versions": report.versions | dict(sorted(tally.versions.items(), reverse=True)),
             "defaults": checker.checks.defaults | dict(sorted(tally.defaults.items())) or None,
             "warnings": tuple(dict.fromkeys(report.warnings)),
@@ -166,9 +169,9 @@ class TableRun:
 
     def _form(self, file: ClaimFile, table: SourceTable, layout: Layout, spellings: Spellings) -> ResultsForm | None:
         """Return the form of the results, if they are asked for."""
-        if self.out is None:
+        if not (self.out or self.as_arrow):
             return None
-        form, lines = format_of(self.out.path), getattr(table, "line_headers", None)
+        form, lines = format_of(self.out.path) if self.out else "arrow", getattr(table, "line_headers", None)
         places = [*layout.claimed.values(), *layout.inputs.values()]
         marks = [one.decimal for at in places for one in spellings[at].values() if one.decimal]
         delimiter, has_decimal_comma = dialect(form, table.how.get("delimiter"), marks)
@@ -183,17 +186,18 @@ class TableRun:
             once=value_columns(lines or layout.headers, file, self.reading),
         )
 
-    def _start(
-        self, run: Run, setup: TableSetup, cleanup: ExitStack
-    ) -> tuple[PartChecker, ResultsFile | None, KeptTable]:
+    def _start(self, run: Run, setup: TableSetup, cleanup: ExitStack) -> tuple[PartChecker, Results | None, KeptTable]:
         """Return the checker of parts, any results file, and room for the rows. `cleanup` closes them."""
         checker = PartChecker(run.file, setup, run.checkers, self.threads or usual_threads())
         cleanup.callback(checker.close)
-        results = ResultsFile(self.out, setup.results, cleanup) if self.out and setup.results else None
+        results: Results | None = None
+        if form := setup.results:
+            schema = getattr(self.source, "schema", None)
+            results = ResultsFile(self.out, form, cleanup) if self.out else ResultsInMemory(form, schema)
         return checker, results, KeptTable(checker.checks.row_rule, cleanup)
 
     def _tally(
-        self, table: SourceTable, checker: PartChecker, results: ResultsFile | None, kept: KeptTable, cleanup: ExitStack
+        self, table: SourceTable, checker: PartChecker, results: Results | None, kept: KeptTable, cleanup: ExitStack
     ) -> Tally | None:
         """Check every row. Return None if a cell puts in doubt a spelling that was only guessed."""
         if self.spread:

@@ -17,7 +17,7 @@ from proofmint.pipeline.frontends.api.outputs import earlier_outputs
 from proofmint.pipeline.records.certificates.result import Replay
 from proofmint.pipeline.support.files import DiskFiles, each_name
 from proofmint.pipeline.support.output_files import stale_removed, write_new
-from proofmint.pipeline.support.paths import PathName, each_path, path_of
+from proofmint.pipeline.support.paths import ArrowStream, PathName, each_path, path_of
 
 
 def verify(
@@ -70,7 +70,7 @@ def replay(
     certificate: PathName,
     *,
     trust: PathName | Iterable[PathName] = (),
-    rows: PathName | Iterable[PathName] | None = None,
+    rows: PathName | Iterable[PathName] | ArrowStream | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     emit: PathName | None = None,
 ) -> Replay:

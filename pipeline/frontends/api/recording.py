@@ -9,9 +9,9 @@ from proofmint.claims.check.loader import Files
 from proofmint.claims.core.errors import CheckerUnavailable, InvalidInput
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.emit import emit
-from proofmint.pipeline.engine.report import ClaimReport, Kept, Report
+from proofmint.pipeline.engine.report import Kept, Report
 from proofmint.pipeline.engine.run import Run
-from proofmint.pipeline.engine.verification import invalid_report
+from proofmint.pipeline.engine.verification import invalid_report, unrecorded
 from proofmint.pipeline.frontends.api.files import verify_text
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.records.certificates import record as records
@@ -21,12 +21,6 @@ from proofmint.pipeline.records.certificates.sources import RecordingFiles
 from proofmint.pipeline.records.certificates.statement import issue
 from proofmint.pipeline.support.output_files import OutputFile, clear_all
 from proofmint.pipeline.support.signing import read_private
-
-
-def _unrecorded(report: Report, fault: CheckerUnavailable) -> Report:
-    """Return the report as an error with no values, since a value that could not be recorded must not be acted on."""
-    failed = ClaimReport(name="run", status=Status.ERROR, reason=str(fault))
-    return report.model_copy(update={"status": Status.ERROR, "values": {}, "claims": (*report.claims, failed)})
 
 
 @dataclass
@@ -56,7 +50,7 @@ class RecordedRun:
             except InvalidInput as invalid:
                 report = invalid_report(self.path, invalid)
             except CheckerUnavailable as fault:
-                report = _unrecorded(self.report or Report(status=Status.ERROR, file=self.path), fault)
+                report = unrecorded(self.report or Report(status=Status.ERROR, file=self.path), fault)
             try:
                 return self._with_page(report)
             except InvalidInput as invalid:

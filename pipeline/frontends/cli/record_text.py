@@ -60,15 +60,31 @@ def entry_lines(entry: "View") -> Iterator[str]:
     about = ": ".join(filter(None, [entry["file"], entry["title"]])) if "file" in entry else entry["key"]
     kind = "" if "file" in entry else f"{entry['kind']} "
     yield typer.style(harmless(f"{entry['number']:>6}  {entry['recorded_at']}  {kind}{about}"), bold=True)
+    if table := entry.get("table"):
+        yield from (harmless(f"        {line}") for line in _table_lines(entry, table))
     for name, value in entry.get("values", {}).items():
         yield f"        {_amount(name, value)}"
         yield typer.style(harmless(f"        {value['handle']}"), dim=True)
 
 
+def _table_lines(entry: "View", table: "View") -> Iterator[str]:
+    if "total" in table:
+        counts = ", ".join(f"{table[status]:,} {status}" for status in reversed(Status) if table.get(status))
+        checkers = f"  [{', '.join(table['checked_by'])}]" if table.get("checked_by") else ""
+        yield f"{entry['status']}: {table['name']}, {table['total']:,} rows{': ' * bool(counts)}{counts}{checkers}"
+    else:
+        places = (f"{one.get('code')} at {one.get('file')}:{one.get('line')}" for one in entry["errors"][:3])
+        yield "; ".join([f"{entry['status']}: {table['name']}, stopped", *places])
+    for name, sides in table.get("totals", {}).items():
+        yield f"total {name}: {', '.join(f'{side} {amount}' for side, amount in sides.items())}"
+    yield from filter(None, [table.get("digest")])
+
+
 def graph_lines(shown: "View") -> Iterator[str]:
     if not shown.get("graph"):
         yield from entry_lines(shown["entry"])
-    if "content" in shown:
+    table = shown["entry"].get("table")
+    if "content" in shown and not table:
         yield from map(harmless, json.dumps(shown["content"], indent=1, ensure_ascii=False).split("\n"))
     waiting, seen = [(root, "", "") for root in reversed(shown.get("roots", []))], set[int]()
     while waiting:
@@ -85,7 +101,8 @@ def graph_lines(shown: "View") -> Iterator[str]:
             waiting.append((source, rest + branch, (rest + below)[:_DEEPEST_INDENT]))
     number, tree = shown["entry"]["number"], shown["inclusion"]
     yield f"\nEntry {number} is in the tree of {tree['size']:,} entries with root {tree['root'][:16]}."
-    yield f"This is what was recorded. To check it again: verify ledger export {number} --out CERT, verify replay CERT"
+    again = f"verify ledger export {number} --out CERT, verify replay CERT{' --rows FILE' if table else ''}"
+    yield "This is what was recorded." + ("" if table and "total" not in table else f" To check it again: {again}")
 
 
 def _about(node: "View") -> Iterator[str]:

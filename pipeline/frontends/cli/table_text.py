@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from proofmint.claims.core.source import listing, quoted
 from proofmint.pipeline.engine.report import ClaimReport
-from proofmint.pipeline.features.batch.report import BatchReport, PassedOver, RowProblem, RowsReport
+from proofmint.pipeline.features.batch.report import BatchReport, ControlTotal, PassedOver, RowProblem, RowsReport
 from proofmint.pipeline.frontends.cli.terminal import harmless, render, show_progress, written_value
 from proofmint.pipeline.kernel.status import Status
 
@@ -32,14 +32,40 @@ def render_batch(report: BatchReport) -> str:
     heading, *of_the_rule, _ = render(
         report.model_copy(update={"defaults": None, "claims": _with_open_ones_joined(report.claims)})
     ).split("\n")
-    counts = {"verified": rows.verified, "refuted": rows.refuted, "invalid": rows.invalid, "unknown": rows.unknown}
-    counted = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
     open_claims = sum(claim.status is not Status.VERIFIED and not claim.advisory for claim in report.claims)
     claims = f"; {open_claims} of {len(report.claims)} claims not verified" if open_claims else ""
     computed = "; only computed, nothing compared" if rows.only_computed else ""
     status = typer.style(report.status.value, fg="green" if report.verified else "red", bold=True)
-    summary = f"{status} ({rows.total:,} row{'s' * (rows.total != 1)}: {counted}{claims}{computed})"
+    summary = f"{status} ({counts_of(rows)}{claims}{computed})"
     return "\n".join([heading, *_lines(rows, report.defaults or {}), *of_the_rule, summary])
+
+
+def counts_of(rows: RowsReport) -> str:
+    counts = {"verified": rows.verified, "refuted": rows.refuted, "invalid": rows.invalid, "unknown": rows.unknown}
+    counted = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+    return f"{rows.total:,} row{'s' * (rows.total != 1)}: {counted}"
+
+
+def total_of(total: ControlTotal) -> str:
+    unit = f" {total.unit}" if total.unit else ""
+    claimed = f"claimed {total.claimed}{unit}, " if total.claimed else ""
+    difference = f", difference {total.difference}{unit}" if total.difference else ""
+    return f"{total.name}: {claimed}right {total.right}{unit}{difference}"
+
+
+def left_unchecked(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[tuple[str, str, str | None]]:
+    """Yield a label, a line and a colour for all that was not compared, was assumed, or was passed over."""
+    if rows.only_computed:
+        yield ("computed", "the values were worked out, and nothing in the table was compared with them", "yellow")
+    if rows.unchecked_columns:
+        headers = (quoted(one.header) + " (--ignore)" * one.ignored for one in rows.unchecked_columns)
+        yield ("unchecked", listing(headers), None)
+    if absent := [name for name in rows.without_column if name not in defaults]:
+        yield ("absent", f"{', '.join(absent)}: in every row, as there is no column", "yellow")
+    for name, count in rows.by_default.items():
+        where = f"{count:,} row{'s' * (count != 1)}" + ", as there is no column" * (name in rows.without_column)
+        yield ("default", f"{name} = {written_value(defaults[name])}: in {where}", "yellow")
+    yield from (("skipped", _passed_over(one), None) for one in rows.passed_over)
 
 
 def _with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
@@ -62,17 +88,7 @@ def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
         if columns:
             names = (one.name if one.name == one.header else f"{one.name} (`{one.header}`)" for one in columns)
             yield _line(label, ", ".join(names))
-    if rows.only_computed:
-        yield _line("computed", "the values were worked out, and nothing in the table was compared with them", "yellow")
-    if rows.unchecked_columns:
-        headers = (quoted(one.header) + " (--ignore)" * one.ignored for one in rows.unchecked_columns)
-        yield _line("unchecked", listing(headers))
-    if absent := [name for name in rows.without_column if name not in defaults]:
-        yield _line("absent", f"{', '.join(absent)}: in every row, as there is no column", "yellow")
-    for name, count in rows.by_default.items():
-        where = f"{count:,} row{'s' * (count != 1)}" + ", as there is no column" * (name in rows.without_column)
-        yield _line("default", f"{name} = {written_value(defaults[name])}: in {where}", "yellow")
-    yield from (_line("skipped", _passed_over(one)) for one in rows.passed_over)
+    yield from (_line(*note) for note in left_unchecked(rows, defaults))
     for path in rows.paths:
         yield _line(
             path.name, f"{path.rows:,} row{'s' * (path.rows != 1)}, {_PATHS[path.name]}  [{', '.join(path.checked_by)}]"
@@ -82,11 +98,7 @@ def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
         yield from (_line(status, _problem(problem), "red") for problem in problems)
         if more := getattr(rows, status) - len({problem.row for problem in problems}):
             yield _line("", f"and {more:,} more" + ("" if rows.results else "; --out lists every row"))
-    for total in rows.totals:
-        unit = f" {total.unit}" if total.unit else ""
-        claimed = f"claimed {total.claimed}{unit}, " if total.claimed else ""
-        difference = f", difference {total.difference}{unit}" if total.difference else ""
-        yield _line("total", f"{total.name}: {claimed}right {total.right}{unit}{difference}")
+    yield from (_line("total", total_of(total)) for total in rows.totals)
     if rows.results:
         yield _line("wrote", f"{rows.results}  (the results)", "green")
 

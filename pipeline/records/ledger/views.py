@@ -7,6 +7,7 @@ from proofmint.pipeline.records.ledger.address import wrong_ledger
 from proofmint.pipeline.records.ledger.entries import Entry
 from proofmint.pipeline.records.ledger.provenance import ancestry, entry_of, recorded, sources_of, values_behind
 from proofmint.pipeline.records.ledger.store import CERTIFICATE, Ledger
+from proofmint.pipeline.records.ledger.table_entries import table_summary
 
 View = dict[str, Any]
 
@@ -30,10 +31,10 @@ def _as_digest(written: str) -> str:
 
 
 def summary(entry: Entry) -> View:
-    """Return an entry's fields, with the findings of its certificate if that is of a claim file."""
+    """Return an entry's fields, with the findings of its certificate if that is of a claim file or a table."""
     view: View = entry.model_dump(mode="json", include={"number", "recorded_at", "kind", "key", "labels"})
     if (one := recorded(entry)) is None:
-        return view
+        return view | (table_summary(entry) or {})
     findings = one.record.findings
     return view | {
         "file": one.record.sources.entry,

@@ -3,18 +3,27 @@
 import os
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from typing import TYPE_CHECKING, TypeAlias
 
 from proofmint.pipeline.features.batch.invoices.files import InvoiceFiles
 from proofmint.pipeline.features.batch.invoices.table import Documents, OneDocument
 from proofmint.pipeline.features.batch.sources.opening import STANDARD_INPUT, TableFile
 from proofmint.pipeline.support.invoices.document import OPENING_BYTES, is_markup, names_invoice
 from proofmint.pipeline.support.invoices.elements import MOST_BYTES
+from proofmint.pipeline.support.paths import NamedFrame
 
-RowSource = TableFile | InvoiceFiles
+if TYPE_CHECKING:
+    from proofmint.pipeline.features.batch.sources.frames import FrameTable
+
+RowSource: TypeAlias = "TableFile | InvoiceFiles | FrameTable"
 
 
 def open_rows(names: Sequence[str], cleanup: ExitStack) -> RowSource:
     """Open one file, or list the e-invoices of several and of folders, until `cleanup` ends. Raises Unreadable."""
+    if isinstance(names[0], NamedFrame) and not names[1:]:
+        from proofmint.pipeline.features.batch.sources import frames
+
+        return frames.FrameTable(names[0].frame)
     if names[1:] or (names[0] not in ("", STANDARD_INPUT) and os.path.isdir(names[0])):  # noqa: PTH112
         return InvoiceFiles(names, cleanup)
     return TableFile(names[0], cleanup)

@@ -45,7 +45,7 @@ class Parquet:
             self.headers: list[str] = self._file.schema_arrow.names
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise _damaged(error) from None
-        self.inner_keys = _inner_keys(self._file.schema_arrow)
+        self.inner_keys = inner_keys_of(self._file.schema_arrow)
         self._is_earlier = isinstance(reading, EarlierReading)
         self.size: int = self._file.metadata.num_rows
         self.how = {"format": "parquet"}
@@ -56,12 +56,12 @@ class Parquet:
         try:
             for batch in self._file.iter_batches(FIRST_ROWS if small_first else PART_ROWS * 2, use_threads=False):
                 batch.validate(full=True)  # Text that is not UTF-8 would fail later, far from its cause.
-                yield _Batch(batch, self._is_earlier)
+                yield ArrowPart(batch, self._is_earlier)
         except (pa.ArrowException, OSError) as error:
             raise _damaged(error) from None
 
 
-def _inner_keys(schema: pa.Schema) -> list[InnerKey]:
+def inner_keys_of(schema: pa.Schema) -> list[InnerKey]:
     """Return the fields of all structs, also of those in lists."""
     keys, waiting = list[InnerKey](), [((one.name,), one.type) for one in schema]
     for path, kind in waiting:
@@ -80,7 +80,9 @@ def _damaged(error: Exception) -> Unreadable:
 
 
 @dataclass(frozen=True)
-class _Batch:
+class ArrowPart:
+    """Some rows as Arrow holds them."""
+
     batch: pa.RecordBatch
     is_earlier: bool
 

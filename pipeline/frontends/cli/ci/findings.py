@@ -4,11 +4,14 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from proofmint.pipeline.engine.report import ClaimReport, Report, Site
+from proofmint.pipeline.features.batch.report import RowsReport
+from proofmint.pipeline.frontends.cli.table_text import counts_of, left_unchecked, total_of
 from proofmint.pipeline.frontends.cli.terminal import harmless, written_case
-from proofmint.pipeline.kernel.status import Status
+from proofmint.pipeline.kernel.status import Status, worst
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ def findings_of(report_json: str) -> list[CiFinding]:
     report = Report.model_validate(content)
     path = _relative(report.file)
     found = [_of_claim(path, claim) for claim in report.claims]
+    if "rows" in content and (rows := RowsReport.model_validate(content["rows"])).total:
+        found += _of_rows(path, rows, report)
     for error in report.errors:
         cell, message = error.cell and _text(error.cell), _text(error.message)
         place, message = _relative(error.file), f"in {cell}: {message}" if cell else message
@@ -63,6 +68,29 @@ def _of_claim(path: str, claim: ClaimReport) -> CiFinding:
         one.model_copy(update={"file": _relative(one.file), "what": _text(one.what)}) for one in claim.sites or ()
     )
     return CiFinding(path, path, name, claim.status, message, claim.line or 1, counts=counts, sites=sites)
+
+
+def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]:
+    """Yield a finding for each row that the report lists, one for all rows, and notes on what was not checked."""
+    table, has_lines = _relative(rows.file), rows.read_as.get("format") in ("csv", "jsonl")
+    for (row, status), grouped in groupby(rows.problems, lambda one: (one.row, one.status)):
+        problems = list(grouped)
+        message, first, name = _text("\n".join(one.reason for one in problems)), problems[0], f"row {row}"
+        if first.file:
+            yield CiFinding(path, _relative(first.file), _text(first.invoice or name), status, message, first.line or 1)
+        elif has_lines:
+            yield CiFinding(path, table, name, status, message, row)
+        else:
+            cell = _text(f"{rows.read_as['sheet']}!{row}:{row}") if "sheet" in rows.read_as else name
+            yield CiFinding(path, table, name, status, message, cell=cell)
+    details = [counts_of(rows), *map(total_of, rows.totals)]
+    if more := rows.total - rows.verified - len({one.row for one in rows.problems}):
+        details.append(f"{more:,} more that are not verified are not listed here; --out lists every row")
+    details += [f"checked by {', '.join(rows.checked_by)}"] if rows.checked_by else []
+    status = worst(one for one in Status if getattr(rows, one, 0))
+    yield CiFinding(path, table, "rows", status, _text("\n".join(details)))
+    for label, note, _ in left_unchecked(rows, report.defaults or {}):
+        yield CiFinding(path, table, label, None, _text(note), counts=False)
 
 
 def _details(claim: ClaimReport) -> Iterator[str]:

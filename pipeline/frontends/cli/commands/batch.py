@@ -1,7 +1,5 @@
 """`verify batch`."""
 
-import gc
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,24 +7,30 @@ import typer
 
 from proofmint.pipeline.engine.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.engine.reviewers import chosen_reviewers
-from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, DecimalMark, Reading
+from proofmint.pipeline.features.batch.reading import Reading
+from proofmint.pipeline.frontends.cli.file_job import PrintedReport
 from proofmint.pipeline.frontends.cli.flags import (
     AllowUnsandboxed,
     AsOneObject,
     CertPath,
+    FormatName,
     KeyPath,
+    LedgerAddress,
     NoCache,
+    ReportFormat,
     RequireFlag,
     ReviewerKeys,
     Scheduler,
     Timeout,
-    pairs,
-    wrong_usage,
+    chosen_format,
 )
+from proofmint.pipeline.frontends.cli.output import print_and_exit
+from proofmint.pipeline.frontends.cli.table_flags import PartsAtOnce, loading_the_engine, with_reading_flags
 from proofmint.pipeline.frontends.cli.table_text import render_batch, show_bar
-from proofmint.pipeline.frontends.cli.terminal import show_progress
+from proofmint.pipeline.support.settings import chosen_ledger
 
 
+@with_reading_flags
 def command(
     rule: Annotated[str, typer.Argument(metavar="RULE.yaml", help="A claim file.")],
     rows: Annotated[
@@ -36,87 +40,31 @@ def command(
             help="CSV, TSV, XLSX, Parquet or JSON Lines; - for standard input. Or e-invoices: files or folders.",
         ),
     ],
+    reading: Reading,
     out: Annotated[
         Path | None, typer.Option(metavar="RESULTS", help="Write every row's result: .csv, .tsv, .xlsx or .parquet.")
     ] = None,
     as_json: AsOneObject = False,
+    format_name: FormatName = None,
     require: RequireFlag = None,
-    column: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=HEADER", help="A name's column, by header or letter. Repeatable.")
-    ] = None,
-    values: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An input with no column. Repeatable.")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="HEADER", help="A column to set aside unchecked. Repeatable.")
-    ] = None,
-    group_by: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Gather the lines that share this into a list input.")
-    ] = None,
-    decimal: Annotated[
-        DecimalMark | None, typer.Option(help="The decimal mark, where the file does not show it.")
-    ] = None,
-    dates: Annotated[
-        DateOrder | None, typer.Option(help="The order in 03/04/2025, where the file does not show it.")
-    ] = None,
-    date_format: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[NAME=]PATTERN", help="How dates are written, such as DDMMYY or %d%b%Y. Repeatable."),
-    ] = None,
-    time_zone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Where times with a zone are counted, or `as-written`.")
-    ] = None,
-    unit: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=UNIT", help="What a column counts, such as cents, %, hour or m:ss. Repeatable."),
-    ] = None,
-    delimiter: Annotated[str | None, typer.Option(metavar="CHARACTER", help="What separates cells, or `tab`.")] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The text's encoding, such as shift-jis.")
-    ] = None,
-    sheet: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A workbook's sheet, or Excel table.")] = None,
-    header_row: Annotated[int | None, typer.Option(metavar="NUMBER", min=1, help="The row of column names.")] = None,
-    totals_rows: Annotated[
-        list[str] | None,
-        typer.Option(metavar="none|all|NUMBERS", help="Which rows hold totals, where the file leaves that in doubt."),
-    ] = None,
     cert: CertPath = None,
     key: KeyPath = None,
+    ledger: LedgerAddress = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     no_cache: NoCache = False,
     trust: ReviewerKeys = None,
-    jobs: Annotated[
-        int | None,
-        typer.Option("--jobs", "-j", metavar="N", min=1, help="Parts to check at once.  [default: one a core]"),
-    ] = None,
+    jobs: PartsAtOnce = None,
     scheduler: Scheduler = None,
     allow_unsandboxed: AllowUnsandboxed = False,
 ) -> None:
     """Check every row of a table against a rule."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads for matrices, and we have none
-    gc.disable()  # loading makes much that lasts and no garbage, so collecting only takes time
-    from proofmint.pipeline.features.batch.job import TableJob
+    form, ledger = chosen_format(format_name, as_json), chosen_ledger(ledger)
+    with loading_the_engine():
+        from proofmint.pipeline.features.batch.job import TableJob
 
-    gc.freeze()
-    gc.enable()
-
-    reading = Reading(
-        columns=pairs("--column", column or (), "HEADER"),
-        values=pairs("--set", values or ()),
-        ignore=tuple(ignore or ()),
-        group_by=_once("--group-by", group_by, "join the columns into one"),
-        decimal=decimal,
-        dates=dates,
-        date_formats=_date_formats(date_format or []),
-        time_zone=time_zone,
-        units=pairs("--unit", unit or (), "UNIT"),
-        delimiter=delimiter,
-        encoding=encoding,
-        sheet=_once("--sheet", sheet, "run the check for each sheet"),
-        header_row=header_row,
-        totals_rows=",".join(totals_rows) if totals_rows else None,
+    job = TableJob(
+        rule, tuple(rows), reading, out=out, cert=cert, key=key, ledger=ledger, threads=jobs, scheduler=scheduler
     )
-    job = TableJob(rule, tuple(rows), reading, out=out, cert=cert, key=key, threads=jobs, scheduler=scheduler)
     options = Options(
         require=require,
         timeout=timeout,
@@ -126,20 +74,5 @@ def command(
     )
     with Checkers(options) as checkers:
         report = job.verify(checkers, show_bar)
-    show_progress("")
-    typer.echo(report.to_json() if as_json else render_batch(report))
-    raise typer.Exit(report.exit_code)
-
-
-def _date_formats(given: list[str]) -> dict[str, str]:
-    """Return the patterns of --date-format by the columns that they name. Raises InvalidInput."""
-    for_all = _once("--date-format", [one for one in given if "=" not in one], "write NAME=PATTERN for each column")
-    named = pairs("--date-format", [one for one in given if "=" in one], "PATTERN")
-    return named if for_all is None else named | {EVERY_COLUMN: for_all}
-
-
-def _once(flag: str, given: list[str] | None, fix: str) -> str | None:
-    """Return a flag's one value, if any. Raises InvalidInput for several, as all but the last would be dropped."""
-    if given and len({*given}) > 1:
-        raise wrong_usage(f"{flag} takes one value; {fix}")
-    return given[0] if given else None
+    text = render_batch(report) if form is ReportFormat.TEXT else report.to_json()
+    print_and_exit([PrintedReport(text, report.status)], form)
