@@ -9,10 +9,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from proofmint.claims.lower.integer_columns import Rows
-from proofmint.pipeline.features.batch.arrays import as_numpy, bytes_of
+from proofmint.pipeline.features.batch.arrays import bytes_of
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.notation.dates import looks_like_a_date
 from proofmint.pipeline.features.batch.sources.letters import is_value
@@ -126,19 +125,17 @@ class PartWithoutCaptions:
 
     def _suspects(self, block: Block) -> Rows:
         """Return the rows that the block's columns do not show to be data. Most blocks have none, at little cost."""
-        later = {at: cells for at, cells in block.cells.items() if at and at not in self.rules.descriptions}
-        if later:
-            later = dict(sorted(later.items(), key=lambda one: one[0] not in self.rules.checked))
-            rows = replace(block, cells=later).blank_rows()
-        else:
-            rows = np.delete(np.arange(block.count), list(block.broken))
-        if len(rows) and 0 in block.cells:
-            text = block.cells[0].only(rows).text
-            ends, content = bytes_of(text)
-            has_only_digits = len(content) and content.max() <= ord("9") and content.min() > ord(" ")
-            is_data = np.diff(ends) > 0 if has_only_digits else as_numpy(pc.match_substring_regex(text, "^ *[0-9]"))
-            rows = rows[~is_data]
-        return rows
+        is_open = np.ones(block.count, bool)
+        if 0 in block.cells:  # A row that begins with a digit is data.
+            ends, content = bytes_of(block.cells[0].text)
+            if len(content):
+                is_open = (ends[1:] == ends[:-1]) | (content.take(ends[:-1], mode="clip") - ord("0") > 9)
+        if not is_open.any():
+            return np.zeros(0, np.intp)
+        later = [at for at in block.cells if at and at not in self.rules.descriptions]
+        later.sort(key=lambda at: at not in self.rules.checked)
+        rows = replace(block, cells={at: block.cells[at] for at in later}).blank_rows()
+        return rows[is_open[rows]]
 
 
 def passed_over(block: Block, rows: dict[str, list[int]]) -> Block:
