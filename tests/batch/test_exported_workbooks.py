@@ -93,6 +93,8 @@ def test_a_letter_is_the_sheets_own(run, book):
     assert [(one.row, one.column) for one in report.rows.problems] == [(4, "column AA")]
     report = run(NET, book({"B2": [["Ann", 100, 1], ["Bo", 200, 160]]}), columns={"gross": "C", "net": "D"})
     assert (report.rows.total, [one.row for one in report.rows.problems]) == (2, [2])
+    path = book({"A1": [[None, 100, 1], ["Bo", 200, 160, "a", "b"]]})
+    assert run(NET, path, columns={"gross": "B", "net": "C"}).rows.refuted == 1
 
 
 def test_time_cells_are_durations_and_timestamps_are_dates(run, book):

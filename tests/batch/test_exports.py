@@ -248,6 +248,9 @@ def test_the_first_row_of_a_file_with_no_header_is_checked(run):
     assert (report.rows.total, [one.row for one in report.rows.problems]) == (2, [1])
     assert run(NET, "C,10,2,7\nB,10,2,8\n", columns=letters).rows.total == 2
     assert run(NET, "Wer,Brutto,,Netto\nA,10,2,8\n", columns=letters).rows.total == 1
+    small = "inputs: {x: EUR}\nclaims: {small: x < 9 EUR}"
+    assert run(small, "A,500,,,\nBo,1,a,b,c\nCy,2,a,b,c\n", columns={"x": "B"}).rows.refuted == 1
+    assert run(small, "Ann,,a\nBo,1,a\n", columns={"x": "B"}).rows.invalid == 1
     assert "--header-row" in said(run(NET, "net,10,2,7\nx,10,2,8\n", columns={"gross": "B", "tax": "C"}))
 
 

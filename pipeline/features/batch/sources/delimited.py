@@ -32,7 +32,7 @@ from proofmint.pipeline.features.batch.sources.csv_rows import (
     columns_that_may_split,
     padded_width,
 )
-from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, has_no_header, name_by_letters
+from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, headless_start, name_by_letters
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, Sample, content_of, rows_above
 from proofmint.pipeline.features.batch.sources.table import (
     MOST_COLUMNS,
@@ -76,7 +76,8 @@ class Delimited:
             raise no_header(reading.header_row)
         known, self._delimiter, place, rows, starts = max(found, key=lambda one: (one[0], len(one[3][one[2]])))
         places = range(len(rows[place]))
-        first = place if has_no_header(rows[place:], known, places, reading) else place + 1
+        start = headless_start(rows, place, known, places, reading)
+        place, first = (place, place + 1) if start is None else (start, start)
         self.headers, below, above = rows[place] if first > place else [""] * len(places), rows[first:], starts[first]
         if len(self.headers) > MOST_COLUMNS:
             raise Unreadable("limit", f"a table may have at most {MOST_COLUMNS:,} columns")

@@ -50,19 +50,34 @@ def best_header(
     return found if exact and found and found[0] > exact[0] else exact
 
 
-def has_no_header(rows: Sequence[Sequence[str]], known: int, places: Sequence[int], reading: Reading) -> bool:
-    """Tell whether the first of `rows`, with `known` names, holds data. `places` are its columns. Raise Unreadable."""
-    letters, first = letters_in(reading), rows[0]
-    chosen = [cell for cell, at in zip(first, places, strict=False) if letters_of(at) in letters.values()]
+def headless_start(
+    rows: Sequence[Sequence[str]], header: int, known: int, places: Sequence[int], reading: Reading
+) -> int | None:
+    """Return the first row of data if the table has no header, or else None. Raise Unreadable.
+
+    The row at `header` looks most like one, and has `known` of the rule's names. `places` are those of the columns.
+    """
+    letters, first = letters_in(reading), rows[header]
+    chosen = [at for at, place in enumerate(places) if letters_of(place) in letters.values()]
     if reading.header_row is not None or not chosen:
-        return False
-    if any(cell.strip() in letters for cell in first) and not any(map(is_value, chosen)):
-        return False
-    if known and (value := next(filter(is_value, chosen), None)):
+        return None
+    value = next((first[at] for at in chosen if is_value(first[at])), None)
+    if known and value:
         fix = "if it is the header, name its row with --header-row; else put a row of column names above it"
         raise Unreadable("schema", f"the row that looks like the header has the value {quoted(value)}; {fix}")
-    is_unlike = any(cell.strip() and is_value(row[at]) for row in rows[1:] for at, cell in enumerate(first[: len(row)]))
-    return not known and (any(map(is_value, first)) or not is_unlike)
+    if known or (not value and any(cell.strip() in letters for cell in first)):
+        return None
+    is_unlike = any(
+        first[at].strip() and is_value(row[at]) for row in rows[header + 1 :] for at in chosen if at < len(row)
+    )
+    if is_unlike and not any(map(is_value, first)):
+        return None
+    for at, row in enumerate(rows[:header]):
+        filled = [cell.strip() for cell in row if cell.strip()]
+        is_row = len(filled) > 1 or any(is_value(row[one]) for one in chosen if one < len(row))
+        if is_row and not filled[0].endswith(":"):
+            return at
+    return header
 
 
 def name_by_letters(headers: list[str], places: Sequence[int], reading: Reading) -> dict[str, str]:

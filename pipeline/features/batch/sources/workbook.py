@@ -26,7 +26,7 @@ from proofmint.pipeline.features.batch.notation.told import PERCENTAGES
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions, passed_over
 from proofmint.pipeline.features.batch.sources.floats import noise_bounds
-from proofmint.pipeline.features.batch.sources.letters import checked_keys, has_no_header, name_by_letters
+from proofmint.pipeline.features.batch.sources.letters import checked_keys, headless_start, name_by_letters
 from proofmint.pipeline.features.batch.sources.other_formats import refuse_other_package
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, rows_above
 from proofmint.pipeline.features.batch.sources.sheet_cells import (
@@ -72,17 +72,18 @@ class Workbook:
             reading, named = named_table(reader.sheets(), reading)
             top, self.passed_sheets = choose_sheet(reader.sheets(), keys, reading)
             assert top.header is not None
-            place, sheets = top.places[top.header], reader.sheets()
+            sheets = reader.sheets()
             sheet = next(sheet for sheet in sheets if sheet.name == top.name)
             bounds = range_under(sheet, top.cells[top.header], named, keys, reading)
-            above = dict(zip(top.places, top.rows[: top.header], strict=False))
+            data = None if bounds else headless_start(top.rows, top.header, top.known, top.columns, reading)
+            is_headless, at_top = data is not None, top.header if data is None else data
+            place, above = top.places[at_top], dict(zip(top.places, top.rows[:at_top], strict=False))
             rows: Iterator[SheetRow] = dropwhile(lambda row: row[0] < place, sheet.rows)
             if bounds:
                 own = bounds.above(top.cells[: top.header])
                 above = {row: [cell_text(cells.get(at, "")) for at in top.columns] for row, cells in own.items()}
                 rows = bounds.rows(rows)
             self.passed_rows = rows_above(above, place, top.sample(keys, reading), reading)
-            is_headless = not bounds and has_no_header(top.rows[top.header :], top.known, top.columns, reading)
             start, header = (place, {}) if is_headless else (place + 1, next(rows)[1])
             blocks, used = _blocks(rows, start, {*header}, top.name)
             self._columns, self.inner_keys = sorted(used), list[InnerKey]()
