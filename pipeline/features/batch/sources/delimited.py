@@ -32,7 +32,7 @@ from proofmint.pipeline.features.batch.sources.csv_rows import (
     columns_that_may_split,
     padded_width,
 )
-from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, headless_start, name_by_letters
+from proofmint.pipeline.features.batch.sources.letters import best_header, checked_keys, name_by_letters, top_row
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, Sample, content_of, rows_above
 from proofmint.pipeline.features.batch.sources.table import (
     MOST_COLUMNS,
@@ -76,9 +76,10 @@ class Delimited:
             raise no_header(reading.header_row)
         known, self._delimiter, place, rows, starts = max(found, key=lambda one: (one[0], len(one[3][one[2]])))
         places = range(len(rows[place]))
-        start = headless_start(rows, place, known, places, reading)
-        place, first = (place, place + 1) if start is None else (start, start)
-        self.headers, below, above = rows[place] if first > place else [""] * len(places), rows[first:], starts[first]
+        place, is_headless = top_row(rows, place, known, places, reading)
+        first, named = (place, []) if is_headless else (place + 1, rows[place])
+        self.headers, below, above = named + [""] * (len(places) - len(named)), rows[first:], starts[first]
+        places = range(len(self.headers))
         if len(self.headers) > MOST_COLUMNS:
             raise Unreadable("limit", f"a table may have at most {MOST_COLUMNS:,} columns")
         _check_quotes(decoded[:above], self._delimiter, reading)
@@ -87,7 +88,7 @@ class Delimited:
         self.how = {
             "format": "csv",
             "delimiter": self._delimiter,
-            "header_row": str(first) if first > place else "none",
+            "header_row": "none" if is_headless else str(first),
         }
         self.how |= name_by_letters(self.headers, places, reading)
         keys = checked_keys(self.headers, keys, self.how, reading)

@@ -50,34 +50,38 @@ def best_header(
     return found if exact and found and found[0] > exact[0] else exact
 
 
-def headless_start(
+def top_row(
     rows: Sequence[Sequence[str]], header: int, known: int, places: Sequence[int], reading: Reading
-) -> int | None:
-    """Return the first row of data if the table has no header, or else None. Raise Unreadable.
+) -> tuple[int, bool]:
+    """Return the table's first row, and whether that is data and not a header. Raise Unreadable.
 
     The row at `header` looks most like one, and has `known` of the rule's names. `places` are those of the columns.
     """
-    letters, first = letters_in(reading), rows[header]
+    letters = letters_in(reading)
     chosen = [at for at, place in enumerate(places) if letters_of(place) in letters.values()]
     if reading.header_row is not None or not chosen:
-        return None
-    value = next((first[at] for at in chosen if is_value(first[at])), None)
+        return header, False
+    value = next((rows[header][at] for at in chosen if is_value(rows[header][at])), None)
     if known and value:
         fix = "if it is the header, name its row with --header-row; else put a row of column names above it"
         raise Unreadable("schema", f"the row that looks like the header has the value {quoted(value)}; {fix}")
-    if known or (not value and any(cell.strip() in letters for cell in first)):
-        return None
-    is_unlike = any(
-        first[at].strip() and is_value(row[at]) for row in rows[header + 1 :] for at in chosen if at < len(row)
-    )
-    if is_unlike and not any(map(is_value, first)):
-        return None
-    for at, row in enumerate(rows[:header]):
+    if known or (not value and any(cell.strip() in letters for cell in rows[header])):
+        return header, False
+
+    def is_like_a_header(at: int) -> bool:
+        """Tell whether a row has only words, and has one above the values of a chosen column."""
+        named = [one for one in chosen if one < len(rows[at]) and rows[at][one].strip()]
+        below = (row[one] for row in rows[at + 1 :] for one in named if one < len(row))
+        return not any(map(is_value, rows[at])) and any(map(is_value, below))
+
+    if is_like_a_header(header):
+        return header, False
+    for at, row in enumerate(rows[:header]):  # These are narrower, but may be part of the table.
         filled = [cell.strip() for cell in row if cell.strip()]
         is_row = len(filled) > 1 or any(is_value(row[one]) for one in chosen if one < len(row))
         if is_row and not filled[0].endswith(":"):
-            return at
-    return header
+            return at, not is_like_a_header(at)
+    return header, True
 
 
 def name_by_letters(headers: list[str], places: Sequence[int], reading: Reading) -> dict[str, str]:

@@ -26,7 +26,7 @@ from proofmint.pipeline.features.batch.notation.told import PERCENTAGES
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions, passed_over
 from proofmint.pipeline.features.batch.sources.floats import noise_bounds
-from proofmint.pipeline.features.batch.sources.letters import checked_keys, headless_start, name_by_letters
+from proofmint.pipeline.features.batch.sources.letters import checked_keys, name_by_letters, top_row
 from proofmint.pipeline.features.batch.sources.other_formats import refuse_other_package
 from proofmint.pipeline.features.batch.sources.outside_rows import SAMPLE_ROWS, rows_above
 from proofmint.pipeline.features.batch.sources.sheet_cells import (
@@ -75,8 +75,9 @@ class Workbook:
             sheets = reader.sheets()
             sheet = next(sheet for sheet in sheets if sheet.name == top.name)
             bounds = range_under(sheet, top.cells[top.header], named, keys, reading)
-            data = None if bounds else headless_start(top.rows, top.header, top.known, top.columns, reading)
-            is_headless, at_top = data is not None, top.header if data is None else data
+            at_top, is_headless = top.header, False
+            if not bounds:
+                at_top, is_headless = top_row(top.rows, top.header, top.known, top.columns, reading)
             place, above = top.places[at_top], dict(zip(top.places, top.rows[:at_top], strict=False))
             rows: Iterator[SheetRow] = dropwhile(lambda row: row[0] < place, sheet.rows)
             if bounds:
