@@ -19,12 +19,12 @@ USES = {
         "pipeline/kernel/rows",
         "pipeline/features/batch/sources/* pipeline/features/batch/invoices/* pipeline/support/invoices/*"
         " pipeline/features/batch/{reading,spelling,evidence,amounts,stored_numbers}"
-        " pipeline/features/batch/{columns,arrays,grouping,layout,near_names,checks,leaves,single,planned,checking}"
-        " pipeline/features/batch/{near_texts,field_columns,set_values,spreading,clock_cells}"
+        " pipeline/features/batch/{columns,arrays,opened_table,layout,near_names,checks,leaves,single,planned,checking}"
+        " pipeline/features/batch/{near_texts,fault_places,field_columns,set_values,spreading,clock_cells}"
         " pipeline/features/batch/{tally,workers,run,summary,job} pipeline/features/batch/results/*"
         " claims/core/strict_json"
         " pipeline/features/batch/{legacy_text,totals_labels,totals_outline,totals_rows}"
-        " pipeline/features/batch/notation/* pipeline/features/batch/flag_headers"
+        " pipeline/features/batch/notation/* pipeline/features/batch/moving/* pipeline/features/batch/flag_headers"
         " pipeline/features/batch/row_view claims/lower/aggregates pipeline/features/batch/across/{by_keys,carrying}"
         " pipeline/features/batch/across/{folds,kept_table,keys,provers,spill,stacking,table_claims}",
     ),

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from proofmint.pipeline.features.batch.job import TableJob
+from proofmint.pipeline.features.batch.moving.table_options import with_readings
 from proofmint.pipeline.features.batch.reading import Reading
 
 PAY = """
@@ -43,13 +44,15 @@ def pay_rows():
 
 @pytest.fixture
 def run(write, z3_checkers):
-    """`rows` is text, bytes, a list of rows, or the path of a file."""
+    """`rows` is text, bytes, a list of rows, or the path of a file. Each of `tables` is text or a path."""
 
-    def run(rule, rows, *, out=None, checkers=z3_checkers, scheduler=None, **reading):
+    def run(rule, rows, *, out=None, checkers=z3_checkers, scheduler=None, tables=None, options=None, **reading):
         if isinstance(rows, list):
             rows = "".join(",".join(row) + "\n" for row in rows)
         table = str(rows) if isinstance(rows, Path) else write(rows.encode() if isinstance(rows, str) else rows, "rows")
-        job = TableJob(write(rule, "rule.yaml"), table, Reading(**reading), out=out, scheduler=scheduler)
+        files = {name: str(one) if isinstance(one, Path) else write(one, name) for name, one in (tables or {}).items()}
+        joined = with_readings(files, options or {})
+        job = TableJob(write(rule, "rule.yaml"), table, Reading(**reading), tables=joined, out=out, scheduler=scheduler)
         return job.verify(checkers, lambda rows, share: None)
 
     return run

@@ -187,9 +187,8 @@ def test_a_workbook_that_a_script_has_edited_is_kept_under_any_name():
     assert verify("batch missing.yaml rows.csv --out copy.xlsx") == 2 and Path("copy.xlsx").exists()
 
 
-@pytest.mark.parametrize("flag", ["--sheet", "--group-by"])
-def test_a_flag_that_takes_one_value_drops_none(flag, capsys):
-    assert verify(f"batch claim.yaml rows.csv {flag} x {flag} y") == 2
+def test_a_flag_that_takes_one_value_drops_none(capsys):
+    assert verify("batch claim.yaml rows.csv --sheet x --sheet y") == 2
     assert "one value" in "".join(capsys.readouterr())
 
 

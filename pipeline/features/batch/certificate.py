@@ -1,7 +1,7 @@
 """One certificate for a table: its digest, how it was read, and what was found. A replay reads the table again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import PurePath
@@ -11,12 +11,13 @@ from pydantic import Field
 
 from proofmint.claims.check.claim_file import LookUp
 from proofmint.claims.check.loader import Files
-from proofmint.claims.core.source import listing
+from proofmint.claims.core.source import listing, quoted, suggestion
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.report import Report
 from proofmint.pipeline.engine.run import Run
 from proofmint.pipeline.features.batch.invoices.files import InvoiceFiles
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, name_of, open_rows
+from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
 from proofmint.pipeline.features.batch.reading import (
     DateOrder,
     DecimalMark,
@@ -25,7 +26,7 @@ from proofmint.pipeline.features.batch.reading import (
     Reading,
     Unreadable,
 )
-from proofmint.pipeline.features.batch.report import BatchReport
+from proofmint.pipeline.features.batch.report import BatchReport, JoinedTable
 from proofmint.pipeline.features.batch.run import TableRun
 from proofmint.pipeline.features.batch.sources.frames import FRAME_FORMAT, FrameTable
 from proofmint.pipeline.kernel.status import Status
@@ -47,7 +48,7 @@ class StoredReading(Stored):
     columns: dict[str, str]
     values: dict[str, str]
     ignore: tuple[str, ...] = ()
-    group_by: str | None = None
+    group_by: str | tuple[str, ...] | None = None
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     delimiter: str | None = None
@@ -73,6 +74,18 @@ class StoredTotal(Stored):
     claimed: str | None = None
 
 
+class JoinFindings(Stored):
+    """How a joined table was read for one input."""
+
+    read_as: dict[str, str]
+    columns: dict[str, StoredColumn]
+    total: int
+    unmatched: int
+    unchecked_columns: int
+    rows_passed_over: int
+    sheets_passed_over: int
+
+
 class TableFindings(Stored):
     """A replay works all of this out again. The paths are left out, as they may differ from release to release."""
 
@@ -92,6 +105,14 @@ class TableFindings(Stored):
     only_computed: bool = False
     by_default: dict[str, int] = Field(default={}, exclude_if=lambda rows: not rows)
     tolerated: dict[str, int] = Field(default={}, exclude_if=lambda rows: not rows)
+    joins: dict[str, JoinFindings] = Field(default={}, exclude_if=lambda joins: not joins)
+
+
+class StoredJoinedTable(Stored):
+    name: str  # This is the file's.
+    digest: str
+    reading: StoredReading
+    is_frame: bool = False
 
 
 class StoredTable(Stored):
@@ -103,6 +124,7 @@ class StoredTable(Stored):
     files: dict[str, str] = Field(default={}, exclude_if=lambda files: not files)
     reading: StoredReading
     findings: TableFindings
+    joined: dict[str, StoredJoinedTable] = Field(default={}, exclude_if=lambda tables: not tables)
 
 
 class TableRecord(Stored):
@@ -110,25 +132,48 @@ class TableRecord(Stored):
     table: StoredTable
 
     def subjects(self) -> list[Subject]:
-        return [Subject.of(self.table.name, self.table.digest), *self.run.subjects()]
+        joined = [Subject.of(one.name, one.digest) for one in self.table.joined.values()]
+        return [Subject.of(self.table.name, self.table.digest), *joined, *self.run.subjects()]
 
 
 def certify(
     table: TableRun, digest: str, run: Run, report: BatchReport, sources: Sources, key: PrivateKey | None
 ) -> Envelope:
     """Return the certificate of a table run. It holds no row, so it can be shown to those who may not see the table."""
-    name = PurePath(table.name).name.encode(errors="replace").decode()
-    reading = asdict(table.reading)
     stored = StoredTable(
         format=3,
-        name=name,
+        name=_bare_name(table.name),
         digest=digest,
         files=_listed(table.source),
-        reading=StoredReading.model_validate(reading),
+        reading=StoredReading.model_validate(asdict(table.reading)),
         findings=_findings(report),
+        joined={name: _joined(other) for name, other in table.others.items()},
     )
     record = TableRecord(run=record_of(run, report, sources), table=stored)
     return issue(KIND, record.subjects(), record, key)
+
+
+def _bare_name(path: str) -> str:
+    return PurePath(path).name.encode(errors="replace").decode()
+
+
+def _joined(other: OtherFile) -> StoredJoinedTable:
+    """Return what binds a joined table. Raises InvalidInput if the file is no longer the one that was read."""
+    digest = other.source.digest()
+    other.check_unchanged()
+    reading, is_frame = StoredReading.model_validate(asdict(other.reading)), isinstance(other.source, FrameTable)
+    return StoredJoinedTable(name=_bare_name(other.name), digest=digest, reading=reading, is_frame=is_frame)
+
+
+def _reopened(stored: StoredJoinedTable, name: str, cleanup: ExitStack) -> OtherFile:
+    """Open a joined table as it was read, or the file that its frame was saved in. Raises InvalidInput."""
+    reading = Reading(**dict(stored.reading))
+    if not stored.is_frame or isinstance(name, NamedFrame):
+        return OtherFile.opened(name, reading, cleanup)
+    try:
+        return OtherFile(name, FrameTable.saved_in(name), reading)
+    except Unreadable as fault:
+        raise fault.about(name) from None
 
 
 def _listed(source: RowSource) -> dict[str, str]:
@@ -172,18 +217,42 @@ def _findings(report: BatchReport) -> TableFindings:
         only_computed=rows.only_computed,
         by_default=rows.by_default,
         tolerated=report.tolerated or {},
+        joins={one.input: _join_findings(one) for one in rows.tables},
     )
 
 
-def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...]) -> Replayed:
+def _join_findings(table: JoinedTable) -> JoinFindings:
+    return JoinFindings(
+        read_as=table.read_as,
+        columns={one.name: StoredColumn(**one.model_dump(exclude={"name"})) for one in table.columns},
+        total=table.total,
+        unmatched=table.unmatched,
+        unchecked_columns=len(table.unchecked_columns),
+        rows_passed_over=sum(one.count or 0 for one in table.passed_over),
+        sheets_passed_over=sum(one.sheet is not None for one in table.passed_over),
+    )
+
+
+def _require_each_table(stored: StoredTable, given: Collection[str]) -> None:
+    """Raise BadEnvelope unless just the tables are given that the certificate joins."""
+    for name in (name for name in given if name not in stored.joined):
+        raise BadEnvelope(f"this certificate joins no table {quoted(name)}{suggestion(name, stored.joined)}")
+    if lacking := {name: one for name, one in stored.joined.items() if name not in given}:
+        files = ", ".join(ascii(one.name[:100]) for one in lacking.values())
+        flags = " ".join(f"--table {ascii(name[:100])[1:-1]}=FILE" for name in lacking)
+        raise BadEnvelope(f"this certificate is also of {files}; pass {flags}")
+
+
+def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...], tables: Mapping[str, str]) -> Replayed:
     """Check the table or the e-invoices at `paths` again, and return what differs from its certificate.
 
-    Raise BadEnvelope and InvalidInput.
+    `tables` are the paths of the joined tables. Raise BadEnvelope and InvalidInput.
     """
     record = opened.read(TableRecord)
     stored = record.table
     if not paths:
         raise BadEnvelope(f"this certificate is of the table {stored.name[:100]!a}; pass it with --rows FILE")
+    _require_each_table(stored, tables)
     rows, is_of_a_frame = name_of(paths), stored.findings.read_as.get("format") == FRAME_FORMAT
     if (is_frame := isinstance(paths[0], NamedFrame)) and not is_of_a_frame:
         raise BadEnvelope(f"this certificate is of the file {stored.name[:100]!a}; pass that file, and not a frame")
@@ -193,9 +262,15 @@ def replay(opened: OpenedStatement, replayer: Replayer, paths: tuple[str, ...]) 
         except Unreadable as fault:
             raise fault.about(rows) from None
         other = tuple(differences(stored.digest, source.digest(), "table.digest"))
+        others = {}
+        for name, one in stored.joined.items():
+            others[name] = _reopened(one, tables[name], cleanup)
+            other += tuple(differences(one.digest, others[name].source.digest(), f"table.joined.{name}.digest"))
         if other := (*_other_files(stored.files, _listed(source)), *other):
             return Replayed(Report(status=Status.REFUTED, file=rows), other)
-        table = TableRun(name=rows, source=source, reading=Reading(**dict(stored.reading)), is_replay=True)
+        table = TableRun(
+            name=rows, source=source, reading=Reading(**dict(stored.reading)), others=others, is_replay=True
+        )
         replayed = _replay_rows(record, replayer, table)
         if replayed.differences and stored.format < 3:
             note = _note_on_earlier_reading(replayed)

@@ -15,7 +15,7 @@ from typing import cast
 
 import numpy as np
 
-from proofmint.claims.check.claim_file import ClaimFile
+from proofmint.claims.check.claim_file import ClaimFile, Holds
 from proofmint.claims.core.errors import CheckerUnavailable
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.rule import Level
@@ -33,6 +33,7 @@ from proofmint.pipeline.features.batch.across.stacking import shortened
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
+from proofmint.pipeline.features.batch.fault_places import gathered_from
 from proofmint.pipeline.features.batch.layout import Layout
 from proofmint.pipeline.features.batch.lean_shapes import with_lean
 from proofmint.pipeline.features.batch.leaves import RowGroup, groups_of
@@ -238,7 +239,8 @@ class _BlockCheck:
         require(verified + self.tally.problems.total() == block.count, "a row was lost, or was counted twice")
         if self.results and form:
             statuses = (*_PROBLEMS, verdict.status) if verdict else _PROBLEMS
-            self.tally.results = form.encoded(self.results.lines(statuses, self.codes, self.findings).columns)
+            lines = self.results.lines(statuses, self.codes, self.findings)
+            self.tally.results = lines.with_places(block) if block.is_moved else form.encoded(lines.columns)
             self.tally.warnings |= self.results.warnings
 
     def _take_carried(self, carried: Carried) -> None:
@@ -373,10 +375,18 @@ class _BlockCheck:
     def _count_false(self, name: str, false: Rows | list[int]) -> None:
         """Count these rows, in ascending order, as ones on which the claim is false. Keep the reason of the first."""
         self.tally.false_rows[name] += len(false)
-        if len(false) and self.block.offset(false[0]) < self.tally.broken_at.get(name, (self.block.span, ""))[0]:
+        earlier = self.tally.broken_at.get(name)
+        if len(false) and (earlier is None or self.block.offset(false[0]) < earlier[0]):
             claim, row = next(claim for claim in self.checks.claims if claim.name == name), int(false[0])
             reason = single.false_claim(claim, self.checks.row_rule.case_of(self._facts(row))).reason
-            self.tally.broken_at[name] = self.block.offset(row), reason.removeprefix(f"{name}: ")
+            self.tally.broken_at[name] = (
+                self.block.offset(row),
+                reason.removeprefix(f"{name}: ") + self._gathered(claim, row),
+            )
+
+    def _gathered(self, claim: Holds, row: int) -> str:
+        """Return words that name the rows from which the claim's lists and records were gathered."""
+        return gathered_from([one for name, one in self.columns.items() if name in claim.condition.term.free], row)
 
     def _check_singly(self, rows: list[int]) -> None:
         """Check these rows by the exact evaluator and the provers, a few at a time."""

@@ -25,8 +25,6 @@ HAS_VALUES = " has values "
 class Checks:
     def __init__(self, file: ClaimFile, layout: Layout, reading: Reading, require: Level | None) -> None:
         """Take the level that the options ask for as `require`. Raise Unreadable for a wrong --set."""
-        if file.table.key or file.table.sequence or file.table.joins:
-            raise Unreadable("schema", "this release cannot yet check `key`, `sequence` or `join`")
         self.view = file = row_view(file)
         self.layout, self.domains = layout, domains_of(file)
         self.claims = row_claims(file)

@@ -41,6 +41,7 @@ from proofmint.pipeline.features.batch.spelling import (
 from proofmint.pipeline.features.batch.spreading import Spread
 
 Spellings = dict[int, dict[Path, Spelling]]  # by the column's place
+SpellingsOf = Callable[[SourceTable, Mapping[int, Domain], Reading], Spellings]  # It guesses or settles them.
 _WITH_DATES = (Plain.DATE, Plain.DATETIME)
 
 

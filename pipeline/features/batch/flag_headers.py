@@ -24,7 +24,7 @@ def with_real_headers(table: SourceTable, reading: Reading, domains: Mapping[str
     reading = replace(
         reading,
         columns={name: header_at(table.how, said) for name, said in reading.columns.items()},
-        group_by=reading.group_by and header_at(table.how, reading.group_by),
+        group_by=tuple(header_at(table.how, said) for said in reading.group_columns) or None,
         ignore=tuple(header_at(table.how, said) for said in reading.ignore),
     )
 

@@ -1,7 +1,7 @@
 """Runs a check on a table, and writes the files that were asked for."""
 
 from contextlib import ExitStack
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +11,13 @@ from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.verification import invalid_report, unrecorded
 from proofmint.pipeline.features.batch.checking import TableSetup
 from proofmint.pipeline.features.batch.invoices.opening import name_of, open_rows
+from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
+from proofmint.pipeline.features.batch.moving.table_options import JoinedFiles
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.writers import format_of, refusal
 from proofmint.pipeline.features.batch.run import ShowRowsDone, TableRun
+from proofmint.pipeline.features.batch.sources.opening import STANDARD_INPUT
 from proofmint.pipeline.features.batch.workers import Workers
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.records.output_kinds import CERTIFICATE, RESULTS
@@ -34,6 +37,7 @@ class TableJob:
     rows: str | tuple[str, ...]  # This is a table, or the files and folders of e-invoices.
     reading: Reading
     _: KW_ONLY
+    tables: JoinedFiles = field(default_factory=dict)
     out: Path | None = None
     as_arrow: bool = False
     cert: Path | None = None
@@ -45,13 +49,15 @@ class TableJob:
     def verify(self, checkers: Checkers, progress: ShowRowsDone) -> BatchReport:
         """Check the table, and return the report, also if an input is invalid."""
         rows = RowsReport(file=name_of(each_name(self.rows)))
-        inputs = (self.rule, *each_name(self.rows), self.key, self.ledger)
+        inputs = (self.rule, *each_name(self.rows), *(path for path, _ in self.tables.values()), self.key, self.ledger)
         out = None if self.out is None else OutputFile(self.out, RESULTS, inputs)
         cert = None if self.cert is None else OutputFile(self.cert, CERTIFICATE, inputs)
         recorder: TableRecorder | None = None
         with ExitStack() as cleanup:
             try:
                 self._check_outputs()
+                if inputs.count(STANDARD_INPUT) > 1:
+                    raise Unreadable("schema", "only one table can come from standard input; name the others' files")
                 clear_all(out, cert)
                 if cert or self.ledger:
                     from proofmint.pipeline.features.batch import recording
@@ -92,6 +98,7 @@ class TableJob:
             name=name_of(each_name(self.rows)),
             source=open_rows(each_name(self.rows), cleanup),
             reading=self.reading,
+            others={name: OtherFile.opened(path, reading, cleanup) for name, (path, reading) in self.tables.items()},
             out=out,
             as_arrow=self.as_arrow,
             threads=self.threads,

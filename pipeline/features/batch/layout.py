@@ -34,6 +34,7 @@ class Layout:
     compares: bool  # It is false if the rows are only computed, with no claimed value and no claim about them.
     left_out: tuple[str, ...] = ()  # These inputs and fields are read, and have no column.
     gathered: Mapping[str, str] = field(default_factory=dict)  # By header, the field of a record that it holds.
+    keys: frozenset[int] = frozenset()  # These columns group, key, order or join the rows, and may hold no input.
 
     @property
     def columns(self) -> dict[str, int]:
@@ -64,6 +65,13 @@ def domains_of(file: ClaimFile) -> dict[str, Domain]:
     """Return the domain of everything that a column may hold, by name."""
     defined = {name: Domain.of(named.type) for name, named in file.rule.definitions.items()}
     return {var.name: var.domain for var in file.rule.inputs} | defined
+
+
+def field_names(file: ClaimFile, reading: Reading) -> list[str]:
+    """Return what a column of lines may be called: `amount`, or `lines.amount`. A list that --set gives has none."""
+    domains = {name: domain for name, domain in domains_of(file).items() if name not in reading.values}
+    lists = [(name, item.content) for name, domain in domains.items() if (item := domain.content.item)]
+    return [written for name, item in lists for part, _ in item.fields for written in (f"{name}.{part}", part)]
 
 
 def match_headers(headers: Sequence[str], names: Iterable[str], reading: Reading) -> dict[str, int]:
@@ -151,11 +159,17 @@ def _alike(headers: Sequence[str], name: str) -> list[int]:
 
 
 def lay_out(
-    file: ClaimFile, table: SourceTable, reading: Reading, gathered: Mapping[str, str], fields_left_out: Sequence[str]
+    file: ClaimFile,
+    table: SourceTable,
+    reading: Reading,
+    gathered: Mapping[str, str],
+    fields_left_out: Sequence[str],
+    key_columns: frozenset[int] = frozenset(),
 ) -> Layout:
     """Return the layout of a table. Raise Unreadable.
 
-    The `gathered` columns have gone into those of records, and no column had `fields_left_out`.
+    The `gathered` columns have gone into those of records, no column had `fields_left_out`, and `key_columns`
+    are in use as keys.
     """
     headers, inner_keys, file = table.headers, table.inner_keys, row_view(file)
     carried, across = {carry.input.name for carry in file.table.carries}, file.table
@@ -174,7 +188,7 @@ def lay_out(
     found = match_headers(headers, [*inputs, *definitions], reading)
     if twice := [name for name in reading.values if name in found]:
         raise Unreadable("schema", f"--set: `{twice[0]}` has a column too; leave out the flag, or rename the column")
-    taken = {*found.values(), *ignored_columns(headers, reading)}
+    taken = {*found.values(), *key_columns, *ignored_columns(headers, reading)}
     unused = [header for at, header in enumerate(headers) if at not in taken and header not in gathered]
     inner = _unused_inner_keys(file, headers, inner_keys, found, taken)
     claimed = {name: found[name] for name in definitions if name in found}
@@ -185,13 +199,12 @@ def lay_out(
     read = {name for term in (*terms, *terms_across(file)) for name in term.free}
     read -= {*found, *reading.values, *carried}
     lacking = {var.name: var.domain for var in file.rule.inputs if var.name in read}
-    without = lacking | {name: _field_domain(file, name) for name in fields_left_out}
+    without = lacking | {name: field_domain(file, name) for name in fields_left_out}
     if needed := [name for name, domain in without.items() if not domain.may_be_left_out]:
         raise _no_columns(needed, [*unused, *inner], [one for one in headers if not one.endswith(".*")])
     left_out = (*lacking, *fields_left_out)
     if not isinstance(reading, EarlierReading):
-        # The key of a group is in use, and the results of an earlier run are no claims.
-        used = {*map(header_key, added_columns(headers)), header_key(reading.group_by or "")}
+        used = {*map(header_key, added_columns(headers))}  # The results of an earlier run are no claims.
         keys = {header: header_key(header) for header in unused if not header.endswith("*") or not gathered}
         suspects = [header for header, key in keys.items() if key not in used]
         _refuse_near_names(file, suspects, inner, claimed)
@@ -207,7 +220,7 @@ def lay_out(
         or any(name in claim.condition.term.free for claim in counted for name in (*found, *carried))
     )
     given = {name: found[name] for name in inputs if name in found}
-    layout = Layout(headers, given, claimed, compares, left_out, gathered)
+    layout = Layout(headers, given, claimed, compares, left_out, gathered, key_columns)
     if not (claimed or file.mint or counted or spans_rows):
         raise nothing_compared(layout, can_compute=False)
     return layout
@@ -225,7 +238,7 @@ def _refuse_unfit_for_table(view: ClaimFile, found: Collection[str]) -> None:
             raise Unreadable("schema", f"`{claim.name}`: {differs_by_row(varying[0])}. {fix}")
 
 
-def _field_domain(file: ClaimFile, name: str) -> Domain:
+def field_domain(file: ClaimFile, name: str) -> Domain:
     """Return the domain of a field such as `person.age` or `lines.price`."""
     first, *fields = name.split(".")
     domain = domains_of(file)[first]

@@ -26,7 +26,7 @@ class Reading:
     columns: Mapping[str, str] = field(default_factory=dict)  # a name in the rule → a header
     values: Mapping[str, str] = field(default_factory=dict)  # for inputs with no column
     ignore: tuple[str, ...] = ()  # headers of columns that are set aside
-    group_by: str | None = None
+    group_by: str | tuple[str, ...] | None = None
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     delimiter: str | None = None
@@ -46,7 +46,7 @@ class Reading:
     @property
     def group_columns(self) -> tuple[str, ...]:
         """Return the columns that --group-by names."""
-        return (self.group_by,) if self.group_by else ()
+        return (self.group_by,) if self.group_by and isinstance(self.group_by, str) else tuple(self.group_by or ())
 
     def named_totals_rows(self) -> set[int] | None:
         """Return the rows that --totals-rows names, or None if they are to be found. Raises Unreadable."""

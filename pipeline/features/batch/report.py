@@ -34,8 +34,9 @@ class RowProblem(BaseModel, frozen=True, defer_build=True):
     claimed: str | None = None
     right: str | None = None
     difference: str | None = None  # claimed less right
+    of_row: int | None = None  # This row has the status, if the fault is on a line of its group or in a joined table.
+    file: str | None = None  # It is that of a joined table, or of an e-invoice.
     # Only a row that is an e-invoice has these.
-    file: str | None = None
     line: int | None = None
     invoice: str | None = None
     currency: str | None = None
@@ -66,6 +67,28 @@ class PassedOver(BaseModel, frozen=True, defer_build=True):
     files: tuple[str, ...] | None = None  # In a folder of e-invoices, these are the first ten.
 
 
+class KeyFault(BaseModel, frozen=True, defer_build=True):
+    """A row that repeats a key, or a row of a joined table that matches none."""
+
+    claim: str
+    file: str
+    row: int
+    first_row: int | None = None  # This row has the key first.
+    reason: str
+
+
+class JoinedTable(BaseModel, frozen=True, defer_build=True):
+    name: str
+    input: str
+    file: str
+    total: int
+    unmatched: int
+    read_as: dict[str, str]
+    columns: tuple[CheckedColumn, ...]
+    unchecked_columns: tuple[UncheckedColumn, ...]
+    passed_over: tuple[PassedOver, ...]
+
+
 class RowsReport(BaseModel, frozen=True, defer_build=True):
     total: int = 0
     verified: int = 0
@@ -84,6 +107,8 @@ class RowsReport(BaseModel, frozen=True, defer_build=True):
     paths: tuple[RowPath, ...] = ()
     problems: tuple[RowProblem, ...] = ()  # of the first few rows of each status
     totals: tuple[ControlTotal, ...] = ()
+    tables: tuple[JoinedTable, ...] = ()  # There is one for each join.
+    key_faults: tuple[KeyFault, ...] = ()  # These are the first ten of each claim.
     currencies: tuple[str, ...] | None = None  # Only e-invoices have these.
     results: str | None = None
 

@@ -5,10 +5,9 @@ Invariants:
 - The report is verified only by the conjunction of the verdict on all rows and those on the claims that count.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from typing import cast
+from dataclasses import dataclass, field, replace
 
 from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.check.loader import Files, load
@@ -22,25 +21,26 @@ from proofmint.pipeline.features.batch.across.kept_table import KeptTable
 from proofmint.pipeline.features.batch.across.table_claims import table_claim_outcome
 from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals, TableSetup
 from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
-from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
-from proofmint.pipeline.features.batch.flag_headers import with_real_headers
-from proofmint.pipeline.features.batch.grouping import Grouped, field_names
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, documents_in
 from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files
 from proofmint.pipeline.features.batch.invoices.table import FORMAT, PLAIN_HEADERS, InvoiceTable
-from proofmint.pipeline.features.batch.layout import Layout, cell_domains, domains_of, lay_out, nothing_compared
-from proofmint.pipeline.features.batch.legacy_text import check_against_garbled_rule, other_readings
-from proofmint.pipeline.features.batch.near_names import header_key
-from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
+from proofmint.pipeline.features.batch.layout import Layout, cell_domains, domains_of, nothing_compared
+from proofmint.pipeline.features.batch.moving.findings import outcome_of
+from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
+from proofmint.pipeline.features.batch.moving.report import with_moves
+from proofmint.pipeline.features.batch.moving.results_order import ResultsInOrder
+from proofmint.pipeline.features.batch.moving.spill import Spill
+from proofmint.pipeline.features.batch.moving.table import MovedTable
+from proofmint.pipeline.features.batch.opened_table import open_for_rule
+from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
 from proofmint.pipeline.features.batch.results.in_memory import ResultsInMemory
-from proofmint.pipeline.features.batch.results.item_lines import value_columns, without_item_lines
+from proofmint.pipeline.features.batch.results.item_lines import value_columns
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
 from proofmint.pipeline.features.batch.row_view import row_view
-from proofmint.pipeline.features.batch.sources.inner_keys import with_inner_columns
-from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.features.batch.sources.table import Part, SourceTable, add_rows
+from proofmint.pipeline.features.batch.spelling import WrongGuess
 from proofmint.pipeline.features.batch.summary import (
     claim_outcome,
     rows_outcome,
@@ -52,9 +52,11 @@ from proofmint.pipeline.features.batch.tally import Tally
 from proofmint.pipeline.features.batch.totals_outline import RowPattern
 from proofmint.pipeline.features.batch.totals_rows import TotalsFinder
 from proofmint.pipeline.features.batch.workers import Workers, on_threads, usual_threads
+from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.output_files import OutputFile
 
+_MOST_RESTARTS = 3  # One settles the spellings. Another is needed only if two keys have one number by chance.
 ShowRowsDone = Callable[[int, float], None]  # rows done, and the share of the table that they are
 Results = ResultsFile | ResultsInMemory
 StartWorkers = Callable[[TableSetup, ExitStack], Workers]
@@ -65,6 +67,7 @@ class TableRun:
     name: str
     source: RowSource
     reading: Reading
+    others: Mapping[str, OtherFile] = field(default_factory=dict)  # These are the joined tables, by their names.
     out: OutputFile | None = None
     as_arrow: bool = False  # The results come back in the report.
     is_replay: bool = False  # It writes no results, though the run that it repeats may have.
@@ -89,26 +92,29 @@ class TableRun:
     def _verify(self, run: Run, invoices: InvoiceTable | None, cleanup: ExitStack) -> BatchReport:
         """Return the report. Raise Unreadable, OSError and InvalidInput."""
         file, checkers = run.file, run.checkers
-        table, reading, layout = self._table(run, invoices)
-        columns = cell_domains(file, layout)
-        spellings = guess_spellings(table, columns, reading)
+        opened = open_for_rule(file, self.name, invoices or self.source, self.reading, self.others)
+        table, reading, layout, moved = opened.table, opened.reading, opened.layout, opened.moved
+        spellings = opened.spellings(guess_spellings)
         if not (layout.compares or self.out or self.as_arrow or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
-        pattern = None if invoices or isinstance(table, Grouped) else RowPattern.of(table, columns, reading)
+        pattern = None if invoices or moved else RowPattern.of(table, cell_domains(file, layout), reading)
         form = self._form(file, table, layout, spellings)
         setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row)
         try:
-            first = cleanup.enter_context(ExitStack())
-            checker, results, kept = self._start(run, setup, first)
+            reading_ends = cleanup.enter_context(ExitStack())
+            checker, results, kept = self._start(run, setup, reading_ends)
             read_foreign_text(file, checkers)
             run.judge_claims([claim for claim in file.claims if claim.name not in checker.checks.row_rule.claims])
-            if (tally := self._tally(table, checker, results, kept, first)) is None:
-                first.close()
-                spellings = settle_spellings(table, columns, reading)
+            restarts = iter(range(_MOST_RESTARTS))
+            while (tally := self._tally(table, checker, results, kept, reading_ends)) is None:
+                require(next(restarts, None) is not None, "the table's spellings and keys could not be settled")
+                reading_ends.close()
+                spellings = opened.spellings(settle_spellings)
                 setup = replace(setup, spellings=spellings, results=self._form(file, table, layout, spellings))
-                checker, results, kept = self._start(run, setup, cleanup)
-                tally = self._tally(table, checker, results, kept, cleanup)
-                assert tally is not None
+                checker, results, kept = self._start(run, setup, reading_ends)
+            of_keys = [
+                (one, outcome_of(one, tally.total, checker.provers)) for one in (moved.findings if moved else ())
+            ]
             of_table = [
                 (claim, table_claim_outcome(claim, checker.checks, tally, kept, checker.provers, self.name))
                 for claim in checker.checks.view.table.claims
@@ -121,13 +127,17 @@ class TableRun:
             run.attempts.append(attempt := Attempt(checkers, claim.name, check.level))
             outcome = claim_outcome(check, claim.name, tally, table.first_row)
             run.add(attempt, outcome, claim.place.line, advisory=claim.advisory)
+        for finding, outcome in of_keys:
+            run.attempts.append(attempt := Attempt(checkers, finding.claim, check.level))
+            run.add(attempt, outcome, finding.line)
         for about, outcome in of_table:
             run.attempts.append(attempt := Attempt(checkers, about.name, check.level))
             run.add(attempt, outcome, about.place.line, advisory=about.advisory)
-        if faults := table.wrong_totals if isinstance(table, Grouped) else tally.wrong_totals:
+        if faults := tally.wrong_totals:
             run.add(Attempt(checkers, "totals row", check.level), totals_outcome(faults), 1)
         run.add(Attempt(checkers, "rows", check.level), rows_outcome(check, tally), 1, is_listed=False)
         rows = rows_report(self.name, table, checker.checks, setup, tally)
+        rows = with_moves(rows, moved) if moved else rows
         run.warnings += warnings_of(tally)
         run.tolerated = tally.tolerated  # An example has its own note.
         arrow = results.finish() if results else None
@@ -141,37 +151,15 @@ class TableRun:
         }
         return BatchReport.model_validate(dict(report) | more)
 
-    def _table(self, run: Run, invoices: InvoiceTable | None) -> tuple[SourceTable, Reading, Layout]:
-        """Open the table, and return it with the flags for reading its rows, and its layout. Raise Unreadable."""
-        file, reading = run.file, self.reading
-        names = [*domains_of(file), *([reading.group_by, *field_names(file)] if reading.group_by else [])]
-        names += [name for pair in record_fields(file).items() for name in pair if name]
-        keys = {header_key(reading.columns.get(name, name)) for name in names}
-        table = invoices or cast(TableFile, self.source).table(keys, reading)
-        if not isinstance(reading, EarlierReading) and (others := other_readings(tuple(names))):
-            for header in table.headers:
-                check_against_garbled_rule(header_key(header), others)
-        table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore, reading.group_by or ""])
-        reading = with_real_headers(table, reading, domains_of(file))
-        table = without_item_lines(table, file, reading)
-        records = WithRecordColumns(table, file, reading)
-        if (reading := records.reading).group_by is None:
-            return records, reading, lay_out(file, records, reading, records.gathered, records.left_out)
-        grouped = Grouped(records, file, reading)
-        vars(grouped)["leaf_headers"] = {
-            (len(grouped.headers) - len(lists) + place, part): records.headers[at]
-            for lists in [vars(grouped)["_lists"]]
-            for place, items in enumerate(lists.values())
-            for part, at in (items if isinstance(items, dict) else {"": items}).items()
-        }
-        reading, left_out = replace(reading, columns=grouped.columns), [*records.left_out, *grouped.left_out]
-        return grouped, reading, lay_out(file, grouped, reading, records.gathered, left_out)
-
     def _form(self, file: ClaimFile, table: SourceTable, layout: Layout, spellings: Spellings) -> ResultsForm | None:
         """Return the form of the results, if they are asked for."""
         if not (self.out or self.as_arrow):
             return None
-        form, lines = format_of(self.out.path) if self.out else "arrow", getattr(table, "line_headers", None)
+        form, moved = (
+            format_of(self.out.path) if self.out else "arrow",
+            table if isinstance(table, MovedTable) else None,
+        )
+        headers = moved.file_headers if moved else layout.headers
         places = [*layout.claimed.values(), *layout.inputs.values()]
         marks = [one.decimal for at in places for one in spellings[at].values() if one.decimal]
         delimiter, has_decimal_comma = dialect(form, table.how.get("delimiter"), marks)
@@ -181,9 +169,9 @@ class TableRun:
             format=form,
             delimiter=delimiter,
             has_decimal_comma=has_decimal_comma,
-            table_headers=PLAIN_HEADERS if table.how["format"] == FORMAT else lines or layout.headers,
-            columns=columns_of(results, layout.claimed, shows_claimed_items=lines is None),
-            once=value_columns(lines or layout.headers, file, self.reading),
+            table_headers=PLAIN_HEADERS if table.how["format"] == FORMAT else headers,
+            columns=columns_of(results, layout.claimed, shows_claimed_items=not (moved and moved.is_grouped)),
+            once=value_columns(headers, file, self.reading),
         )
 
     def _start(self, run: Run, setup: TableSetup, cleanup: ExitStack) -> tuple[PartChecker, Results | None, KeptTable]:
@@ -200,13 +188,41 @@ class TableRun:
         self, table: SourceTable, checker: PartChecker, results: Results | None, kept: KeptTable, cleanup: ExitStack
     ) -> Tally | None:
         """Check every row. Return None if a cell puts in doubt a spelling that was only guessed."""
+        if not isinstance(table, MovedTable):
+            return self._tally_parts(table, checker, results, kept, cleanup)
+        spill, form = Spill(self.threads or usual_threads(), cleanup), checker.setup.results
+        unordered = ResultsInOrder(form, spill) if form else None
+        try:
+            table.start(spill, checker.checks.row_rule.codes, with_results=form is not None)
+            if (tally := self._tally_parts(table, checker, unordered, kept, cleanup)) is None:
+                return None
+        except WrongGuess:
+            return None
+        for other in self.others.values():
+            other.check_unchanged()
+        for lines in unordered.in_order() if unordered else ():
+            assert results is not None
+            results.write(lines)
+        return replace(tally, wrong_totals=table.wrong_totals, tidied=table.tidied)
+
+    def _tally_parts(
+        self,
+        table: SourceTable,
+        checker: PartChecker,
+        results: Results | ResultsInOrder | None,
+        kept: KeptTable,
+        cleanup: ExitStack,
+    ) -> Tally | None:
+        """Do as `_tally`, for the parts that the table gives."""
         if self.spread:
             workers = self.spread(checker.setup, cleanup)
         else:
             workers = cleanup.enter_context(on_threads(checker, self.threads or usual_threads()))
         tally, done = Tally(), 0
         pattern = checker.setup.pattern
-        totals = TotalsFinder(pattern.amounts if pattern else {}, table.headers, checker.setup.reading)
+        # A table that is moved has settled its totals rows already.
+        reading = Reading() if isinstance(table, MovedTable) else checker.setup.reading
+        totals = TotalsFinder(pattern.amounts if pattern else {}, table.headers, reading)
         for later, part in workers.tallies(table.parts()):
             later = _with_totals_settled(later, part, workers, totals, table.first_row + tally.span)
             if later.is_guess_wrong:

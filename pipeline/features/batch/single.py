@@ -14,7 +14,6 @@ from proofmint.claims.core.errors import LimitReached, OutOfTime, Unsettled
 from proofmint.claims.core.evaluator import MissingInput
 from proofmint.claims.core.missing import lacking
 from proofmint.claims.core.rule import Case
-from proofmint.claims.core.source import quoted
 from proofmint.claims.core.values import are_equal
 from proofmint.claims.lower.rows import EvaluatedRow, EvaluatedRows, RowRule
 from proofmint.pipeline.engine.attempt import Attempt, SearchResult
@@ -22,7 +21,7 @@ from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.reasons import describe_failure, why_not
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import EMPTY, Column
-from proofmint.pipeline.features.batch.set_values import why_outside
+from proofmint.pipeline.features.batch.fault_places import in_column, outside
 from proofmint.pipeline.features.batch.tally import RowFinding, mismatch
 from proofmint.pipeline.kernel.rows import JudgedRows, on_rows
 from proofmint.pipeline.kernel.rules import meets
@@ -43,14 +42,15 @@ class SingleRow:
 
 def examine(checks: Checks, columns: Mapping[str, Column], row: int) -> SingleRow:
     """Read the row's cells, and return what the exact evaluator makes of them."""
-    values, faults = {}, []
+    values, faults = {}, list[RowFinding]()
     for name, column in columns.items():
         value = None if row in column.bad else column.value(row)
         if value is None:
             fault = column.bad.get(row, EMPTY if name in checks.results else None)
+            faults += [in_column(column, row, fault)] if fault else []
         else:
-            values[name], fault = value, None if name in checks.results else why_outside(value, column.domain)
-        faults += [_in_column(column, fault)] if fault else []
+            values[name] = value
+            faults += [] if name in checks.results else outside(column, row, value)
     if faults:
         return SingleRow(Status.INVALID, faults)
     facts = {name: value for name, value in values.items() if name not in checks.results}
@@ -62,15 +62,11 @@ def examine(checks: Checks, columns: Mapping[str, Column], row: int) -> SingleRo
         terms = [*(one.term for one in check.rule.assumptions), *(one.term for one in check.results.values())]
         terms += check.claims.values()
         empty = lacking(check.rule, check.case_of(facts), terms, [missing.name]).needed
-        return SingleRow(Status.INVALID, [_in_column(columns[name], EMPTY) for name in empty])
+        return SingleRow(Status.INVALID, [in_column(columns[name], row, EMPTY) for name in empty])
     except Unsettled as unsettled:
         return SingleRow(Status.UNKNOWN, [RowFinding(str(unsettled))])
     except LimitReached as limit:
         return SingleRow(Status.INVALID, [RowFinding(str(limit))])
-
-
-def _in_column(column: Column, fault: str) -> RowFinding:
-    return RowFinding(f"{quoted(column.header)}: {fault}", column.header)
 
 
 def false_claim(claim: Holds, case: Case) -> RowFinding:

@@ -48,7 +48,8 @@ class Spread:
         self.leaves: dict[Path, Cells] = {(): cells}
         self.starts: dict[Path, Rows] = {}  # where each row's leaves begin, if it has several
         self.lengths: dict[ListPlace, Rows] = {}  # For each list in the type, those of all that the rows hold, in turn.
-        self.origin = cells.origin if isinstance(cells, NestedCells) else None
+        self.origin = cells.origin
+        self.item_offsets = cells.offsets if isinstance(cells, ListCells) else np.zeros(0, np.intp)  # within `origin`
         self._is_flat = False
         self.bad_items: dict[int, int] = {}  # By row, the place in `origin` of the item or record that makes it bad.
         self.is_empty = np.zeros(len(cells), bool)  # These rows have a placeholder, and no value.

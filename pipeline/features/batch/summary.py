@@ -3,9 +3,9 @@
 Invariant: the number of verified rows, and every verified outcome, comes from a verdict on this table's check.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
-from typing import get_args
+from typing import Literal, get_args
 
 from proofmint.claims.core.source import quoted
 from proofmint.claims.core.values import unit_of
@@ -24,7 +24,8 @@ from proofmint.pipeline.features.batch.report import (
     UncheckedColumn,
 )
 from proofmint.pipeline.features.batch.sources.table import RowSet, SourceTable, add_rows
-from proofmint.pipeline.features.batch.tally import RowPathName, Tally, written
+from proofmint.pipeline.features.batch.spelling import Spelling
+from proofmint.pipeline.features.batch.tally import RowFinding, RowPathName, Tally, written
 from proofmint.pipeline.kernel.rows import count_rows, on_all_rows
 from proofmint.pipeline.kernel.rules import EXACT
 from proofmint.pipeline.kernel.status import Status, worst
@@ -35,11 +36,13 @@ _CHECKERS = ("exact", "z3", "lean")
 def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup, tally: Tally) -> RowsReport:
     """Return the report on the rows. Raise WrongEvidence if their verdict is of another check."""
     layout, spellings, order = checks.layout, setup.spellings, get_args(RowPathName)
-    ignored, checked = ignored_columns(layout.headers, setup.reading), {*layout.columns.values()}
+    ignored, checked = ignored_columns(layout.headers, setup.reading), {*layout.columns.values(), *layout.keys}
     fields = tuple(
         CheckedColumn(name=full, header=header, role="claimed" if full.partition(".")[0] in layout.claimed else "input")
         for header, full in layout.gathered.items()
     )
+    passed = dict(table.passed_rows)
+    add_rows(passed, tally.passed_over, table.first_row)
     return RowsReport(
         total=tally.total,
         verified=count_rows(checks.row_rule, None, tally.verdicts.get(None)),
@@ -50,13 +53,8 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
         file=name,
         read_as=table.how,
         columns=tuple(
-            CheckedColumn(
-                name=column,
-                header=layout.headers[at],
-                role="claimed" if column in layout.claimed else "input",
-                decimal=next((one.decimal.value for one in spellings[at].values() if one.decimal), None),
-                dates=next((one.dates.value for one in spellings[at].values() if one.dates), None),
-                read_as=", ".join(word for one in spellings[at].values() for word in one.in_words()) or None,
+            checked_column(
+                column, layout.headers[at], "claimed" if column in layout.claimed else "input", spellings[at].values()
             )
             for column, at in layout.columns.items()
         )
@@ -64,18 +62,18 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
         unchecked_columns=tuple(
             UncheckedColumn(header=header if header.strip() else f"column {at + 1}", ignored=at in ignored)
             for at, header in enumerate(layout.headers)
-            if at not in checked and header not in layout.gathered and header != table.how.get("group_by")
+            if at not in checked and header not in layout.gathered
         ),
         without_column=layout.left_out,
         by_default=dict.fromkeys(checks.defaults, tally.total) | dict(sorted(tally.rows_by_default.items())),
-        passed_over=_passed_over(table, tally),
+        passed_over=passed_over(passed, table.passed_sheets),
         only_computed=not layout.compares,
         paths=tuple(
             RowPath(name=path, rows=tally.paths[path, checked_by], checked_by=checked_by)
             for path, checked_by in sorted(tally.paths, key=lambda key: (order.index(key[0]), key[1]))
         ),
         problems=tuple(
-            RowProblem(row=table.first_row + row, status=status, **asdict(finding))
+            _problem(table.first_row + row, status, finding)
             for row, status, findings in sorted(tally.first, key=lambda one: one[0])
             for finding in findings
         ),
@@ -93,14 +91,32 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
     )
 
 
-def _passed_over(table: SourceTable, tally: Tally) -> tuple[PassedOver, ...]:
+def checked_column(
+    name: str, header: str, role: Literal["input", "claimed"], spellings: Collection[Spelling]
+) -> CheckedColumn:
+    """Return how a column was read, from the spellings of its leaves."""
+    return CheckedColumn(
+        name=name,
+        header=header,
+        role=role,
+        decimal=next((one.decimal.value for one in spellings if one.decimal), None),
+        dates=next((one.dates.value for one in spellings if one.dates), None),
+        read_as=", ".join(word for one in spellings for word in one.in_words()) or None,
+    )
+
+
+def _problem(row: int, status: Status, finding: RowFinding) -> RowProblem:
+    """Return a finding on a row, at the place where it stands."""
+    is_elsewhere = finding.file is not None or finding.row not in (None, row)
+    place = {"row": finding.row or row, "of_row": row if is_elsewhere else None}
+    return RowProblem.model_validate(asdict(finding) | place | {"status": status})
+
+
+def passed_over(rows: Mapping[str, RowSet], sheets: Mapping[str, str]) -> tuple[PassedOver, ...]:
     """Return the rows and sheets that were not checked, by reason."""
-    passed: dict[str, RowSet] = {}
-    add_rows(passed, table.passed_rows)
-    add_rows(passed, tally.passed_over, table.first_row)
     return (
-        *(PassedOver(reason=reason, count=rows.count, rows=rows.first) for reason, rows in passed.items()),
-        *(PassedOver(reason=reason, sheet=sheet) for sheet, reason in table.passed_sheets.items()),
+        *(PassedOver(reason=reason, count=some.count, rows=some.first) for reason, some in rows.items() if some.count),
+        *(PassedOver(reason=reason, sheet=sheet) for sheet, reason in sheets.items()),
     )
 
 

@@ -39,6 +39,8 @@ class RowFinding:
     claimed: str | None = None
     right: str | None = None
     difference: str | None = None
+    file: str | None = None  # These two say where the fault stands, if that is in a group or in a joined table.
+    row: int | None = None
 
 
 def written(value: Value, named: Named) -> str:
@@ -119,13 +121,12 @@ class Tally:
 
     def add(self, later: "Tally") -> None:
         """Add the part that follows those so far. Raise WrongEvidence if its verdicts are of another check."""
-        shown = Counter(status for _, status, _ in self.first)
-        for row, status, findings in later.first:
-            if shown[status] < SHOWN:
-                self.first.append((self.span + row, status, findings))
-                shown[status] += 1
+        # The parts of a table that was moved come in any order, so the lowest rows are kept.
+        found = [*self.first, *((self.span + row, status, findings) for row, status, findings in later.first)]
+        found.sort(key=lambda one: one[0])
+        self.first = [one for status in Status for one in [one for one in found if one[1] is status][:SHOWN]]
         for name, (row, reason) in later.broken_at.items():
-            self.broken_at.setdefault(name, (self.span + row, reason))
+            self.broken_at[name] = min(here := (self.span + row, reason), self.broken_at.get(name, here))
         for name, totals in later.totals.items():
             self.count_in(name, totals)
         add_rows(self.passed_over, later.passed_over, self.span)

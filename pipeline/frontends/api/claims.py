@@ -4,7 +4,7 @@ A wrong file gives an `invalid` report, and no exception.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from proofmint.claims.core.errors import InvalidInput
@@ -17,7 +17,7 @@ from proofmint.pipeline.frontends.api.outputs import earlier_outputs
 from proofmint.pipeline.records.certificates.result import Replay
 from proofmint.pipeline.support.files import DiskFiles, each_name
 from proofmint.pipeline.support.output_files import stale_removed, write_new
-from proofmint.pipeline.support.paths import ArrowStream, PathName, each_path, path_of
+from proofmint.pipeline.support.paths import ArrowStream, PathName, each_path, path_of, path_or_frame
 
 
 def verify(
@@ -71,6 +71,7 @@ def replay(
     *,
     trust: PathName | Iterable[PathName] = (),
     rows: PathName | Iterable[PathName] | ArrowStream | None = None,
+    tables: Mapping[str, PathName | ArrowStream] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     emit: PathName | None = None,
 ) -> Replay:
@@ -81,7 +82,8 @@ def replay(
         stale_removed(earlier_outputs(certificate, emit=emit)),
         Checkers(Options(timeout=timeout, proposer="built-in")) as checkers,
     ):
-        return replay_file(os.fspath(certificate), each_path(trust), checkers, each_name(rows), path_of(emit))
+        joined = {name: path_or_frame(path) for name, path in (tables or {}).items()}
+        return replay_file(os.fspath(certificate), each_path(trust), checkers, each_name(rows), path_of(emit), joined)
 
 
 def lint(

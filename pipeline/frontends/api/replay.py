@@ -5,7 +5,7 @@
 - The replay of a gate's decision is never `verified`, as only the ledger knows whether an allow is still good.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,14 +28,16 @@ def replay_file(
     checkers: Checkers,
     rows: str | tuple[str, ...] | None = None,
     emit_to: Path | None = None,
+    tables: Mapping[str, str] | None = None,
 ) -> Replay:
     """Replay a certificate file. With the key files in `trust`, one of them must have signed it.
 
-    `rows` are the table or the e-invoices that it is of. A wrong file gives an `invalid` result, and raises nothing.
+    `rows` are the table or the e-invoices that it is of, and `tables` those that were joined, by their names.
+    A wrong file gives an `invalid` result, and raises nothing.
     """
     try:
         trusted = [read_public(key) for key in trust]
-        return replay_envelope(path, read_certificate(path), trusted, checkers, rows, emit_to)
+        return replay_envelope(path, read_certificate(path), trusted, checkers, rows, emit_to, tables)
     except InvalidInput as invalid:
         return Replay(status=Status.INVALID, certificate=path, errors=invalid.diagnostics)
 
@@ -47,6 +49,7 @@ def replay_envelope(
     checkers: Checkers,
     rows: str | tuple[str, ...] | None = None,
     emit_to: Path | None = None,
+    tables: Mapping[str, str] | None = None,
 ) -> Replay:
     """Replay an untrusted envelope, which messages call `name`.
 
@@ -59,7 +62,7 @@ def replay_envelope(
         # These keys vouch for the certificate, so they may show who signed a lock but demand nothing of it.
         reviewers = replace(checkers.reviewers, keys=(*checkers.reviewers.keys, *(key.as_der() for key in trusted)))
         replayer = Replayer(checkers.beside(replace(checkers.options, reviewers=reviewers)), earlier.get)
-        replayed = with_either_text(lambda: _by_kind(opened, replayer, each_name(rows)))
+        replayed = with_either_text(lambda: _by_kind(opened, replayer, each_name(rows), tables or {}))
     except BadEnvelope as bad:
         raise refusal(name, code, str(bad)) from None
     except CheckerUnavailable as fault:
@@ -68,7 +71,7 @@ def replay_envelope(
     if not replayed.differences and {*replayer.behind(used), *replayed.beside} != earlier.keys():
         replayed = replace(replayed, differences=("earlier: it does not hold exactly the sources' certificates",))
     if emit_to is not None and replayed.run is not None:
-        emit(replayed.run.attempts, emit_to, name, each_name(rows))
+        emit(replayed.run.attempts, emit_to, name, (*each_name(rows), *(tables or {}).values()))
     if opened.kind == "decision" and _status(replayed) is Status.VERIFIED:
         # Only the ledger knows whether an allow is still good, so no script may take its replay for a yes.
         replayed = replace(replayed, report=replayed.report.model_copy(update={"status": Status.UNKNOWN}))
@@ -85,12 +88,14 @@ def replay_envelope(
     )
 
 
-def _by_kind(opened: OpenedStatement, replayer: Replayer, rows: tuple[str, ...]) -> Replayed:
+def _by_kind(opened: OpenedStatement, replayer: Replayer, rows: tuple[str, ...], tables: Mapping[str, str]) -> Replayed:
     """Replay a statement with the code for its kind, which is imported only when it is needed. Raises BadEnvelope."""
     if opened.kind == "table":
         from proofmint.pipeline.features.batch.certificate import replay as replay_table
 
-        return replay_table(opened, replayer, rows)
+        return replay_table(opened, replayer, rows, tables)
+    if tables:
+        raise BadEnvelope("this certificate is of no table; leave out --table")
     if opened.kind == "decision":
         from proofmint.pipeline.features.gate.replay import replay as replay_decision
 

@@ -7,13 +7,14 @@ from typing import Literal
 from proofmint.claims.core.errors import InvalidInput
 from proofmint.pipeline.engine.checkers import DEFAULT_TIMEOUT, Checkers, Options
 from proofmint.pipeline.engine.verification import invalid_report
+from proofmint.pipeline.features.batch.moving.table_options import with_readings
 from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, DecimalMark, Reading
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.frontends.api.keywords import Require, level_of, trusting
 from proofmint.pipeline.frontends.api.outputs import earlier_outputs
 from proofmint.pipeline.support.files import each_name
 from proofmint.pipeline.support.output_files import stale_removed
-from proofmint.pipeline.support.paths import ArrowStream, PathName, path_of
+from proofmint.pipeline.support.paths import ArrowStream, PathName, path_of, path_or_frame
 from proofmint.pipeline.support.settings import chosen_ledger
 
 
@@ -23,10 +24,12 @@ def batch(
     *,
     out: PathName | None = None,
     as_arrow: bool = False,
+    tables: Mapping[str, PathName | ArrowStream] | None = None,
+    table_options: Mapping[str, Mapping[str, object]] | None = None,
     columns: Mapping[str, str] | None = None,
     values: Mapping[str, str] | None = None,
     ignore: Iterable[str] | None = None,
-    group_by: str | None = None,
+    group_by: str | Iterable[str] | None = None,
     decimal: Literal["point", "comma"] | None = None,
     dates: Literal["dmy", "mdy", "ymd"] | None = None,
     date_format: str | Mapping[str, str] | None = None,
@@ -55,11 +58,13 @@ def batch(
     With `as_arrow`, the report's `arrow` holds the results.
     `values` are what `--set` gives, as text. `ignore` holds the headers of columns to set aside.
     `date_format` is one pattern for all dates, or a pattern for each name. `units` are what `--unit` gives.
+    `tables` are the files that the rule joins, and `table_options` holds for each such keywords as `sheet`.
     `progress` is told the rows done and their share of the table.
     """
     if not (paths := each_name(rows)):
         raise ValueError("`rows` names no file")
-    with stale_removed(earlier_outputs(rule, *paths, key, out=out, cert=cert)):
+    files = {name: path_or_frame(path) for name, path in (tables or {}).items()}
+    with stale_removed(earlier_outputs(rule, *paths, *files.values(), key, out=out, cert=cert)):
         from proofmint.pipeline.features.batch.job import TableJob
 
         reading = reading_of(
@@ -90,6 +95,7 @@ def batch(
             os.fspath(rule),
             paths,
             reading,
+            tables=with_readings(files, table_options or {}),
             out=out,
             as_arrow=as_arrow,
             cert=cert,
@@ -107,7 +113,7 @@ def reading_of(
     columns: Mapping[str, str] | None = None,
     values: Mapping[str, str] | None = None,
     ignore: Iterable[str] | None = None,
-    group_by: str | None = None,
+    group_by: str | Iterable[str] | None = None,
     decimal: Literal["point", "comma"] | None = None,
     dates: Literal["dmy", "mdy", "ymd"] | None = None,
     date_format: str | Mapping[str, str] | None = None,
@@ -130,7 +136,7 @@ def reading_of(
         columns=dict(columns or {}),
         values=dict(values or {}),
         ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore or ()),
-        group_by=group_by,
+        group_by=group_by if isinstance(group_by, str) else tuple(group_by or ()) or None,
         decimal=None if decimal is None else DecimalMark(decimal),
         dates=None if dates is None else DateOrder(dates),
         date_formats={EVERY_COLUMN: date_format} if isinstance(date_format, str) else dict(date_format or {}),

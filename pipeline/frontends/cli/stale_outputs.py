@@ -33,6 +33,7 @@ def _named_outputs(command: str, arguments: list[str]) -> Iterator[OutputFile]:
         return
     outputs = {flag[2:]: Path(name) for flag, name in values if flag in takes_value & _FLAGS and name}
     inputs = [*operands, *(name for flag, name in values if flag not in _FLAGS)]
+    inputs += [name.partition("=")[2].strip() for flag, name in values if flag not in _FLAGS and "=" in name]  # --table
     if command == "ledger" and outputs:
         outputs = {"cert": outputs["out"]}
     yield from earlier_outputs(*inputs, **outputs)

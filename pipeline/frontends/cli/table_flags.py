@@ -10,12 +10,33 @@ from typing import Annotated, Any
 
 import typer
 
+from proofmint.pipeline.features.batch.moving.table_options import JoinedFiles, options_by_table, with_readings
 from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, DecimalMark, Reading
 from proofmint.pipeline.frontends.cli.flags import pairs, wrong_usage
 
 PartsAtOnce = Annotated[
     int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Parts to check at once.  [default: one a core]")
 ]
+JoinedTables = Annotated[
+    list[str] | None, typer.Option("--table", metavar="NAME=FILE", help="A table that the rule joins. Repeatable.")
+]
+TableOptions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--table-option",
+        metavar="NAME.FLAG=VALUE",
+        help="A flag for a joined table, like hours.sheet=June. Repeatable.",
+    ),
+]
+
+
+def joined_files(tables: list[str] | None, options: list[str] | None) -> JoinedFiles:
+    """Return what --table and --table-option say. Raises InvalidInput."""
+    files = pairs("--table", tables or (), "FILE")
+    try:
+        return with_readings(files, options_by_table(options or ()))
+    except ValueError as wrong:
+        raise wrong_usage(str(wrong)) from None
 
 
 def _reading(
@@ -29,7 +50,8 @@ def _reading(
         list[str] | None, typer.Option(metavar="HEADER", help="A column to set aside unchecked. Repeatable.")
     ] = None,
     group_by: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Gather the lines that share this into a list input.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Gather the lines that share this into a list. Repeatable."),
     ] = None,
     decimal: Annotated[
         DecimalMark | None, typer.Option(help="The decimal mark, where the file does not show it.")
@@ -63,7 +85,7 @@ def _reading(
         columns=pairs("--column", column or (), "HEADER"),
         values=pairs("--set", values or ()),
         ignore=tuple(ignore or ()),
-        group_by=_once("--group-by", group_by, "join the columns into one"),
+        group_by=tuple(group_by or ()) or None,
         decimal=decimal,
         dates=dates,
         date_formats=_date_formats(date_format or []),

@@ -8,7 +8,14 @@ from pydantic import JsonValue
 
 from proofmint.claims.core.source import listing, quoted
 from proofmint.pipeline.engine.report import ClaimReport
-from proofmint.pipeline.features.batch.report import BatchReport, ControlTotal, PassedOver, RowProblem, RowsReport
+from proofmint.pipeline.features.batch.report import (
+    BatchReport,
+    ControlTotal,
+    JoinedTable,
+    PassedOver,
+    RowProblem,
+    RowsReport,
+)
 from proofmint.pipeline.frontends.cli.terminal import harmless, render, show_progress, written_value
 from proofmint.pipeline.kernel.status import Status
 
@@ -66,6 +73,8 @@ def left_unchecked(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator
         where = f"{count:,} row{'s' * (count != 1)}" + ", as there is no column" * (name in rows.without_column)
         yield ("default", f"{name} = {written_value(defaults[name])}: in {where}", "yellow")
     yield from (("skipped", _passed_over(one), None) for one in rows.passed_over)
+    for table in rows.tables:
+        yield from _joined(table)
 
 
 def _with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
@@ -96,14 +105,23 @@ def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
     for status in (Status.REFUTED, Status.INVALID, Status.UNKNOWN):
         problems = [problem for problem in rows.problems if problem.status is status]
         yield from (_line(status, _problem(problem), "red") for problem in problems)
-        if more := getattr(rows, status) - len({problem.row for problem in problems}):
+        if more := getattr(rows, status) - len({problem.of_row or problem.row for problem in problems}):
             yield _line("", f"and {more:,} more" + ("" if rows.results else "; --out lists every row"))
     yield from (_line("total", total_of(total)) for total in rows.totals)
     if rows.results:
         yield _line("wrote", f"{rows.results}  (the results)", "green")
 
 
-def _read_as(rows: RowsReport) -> str:
+def _joined(table: JoinedTable) -> Iterator[tuple[str, str, None]]:
+    unmatched = f", of which {table.unmatched:,} match{'es' * (table.unmatched == 1)} none" * bool(table.unmatched)
+    counted = f"{table.total:,} row{'s' * (table.total != 1)}{unmatched}"
+    yield "joined", f"{table.input}: {table.file}  ({_read_as(table)}), {counted}", None
+    if table.unchecked_columns:
+        yield "unchecked", f"in {table.file}: {listing(quoted(one.header) for one in table.unchecked_columns)}", None
+    yield from (("skipped", f"in {table.file}, {_passed_over(one)}", None) for one in table.passed_over)
+
+
+def _read_as(rows: RowsReport | JoinedTable) -> str:
     how = rows.read_as
     said = [how["format"], f"sheet {how['sheet']}" if "sheet" in how else ""]
     said.append("" if how.get("delimiter", ",") == "," else f"separated by {how['delimiter']!r}")
@@ -128,7 +146,7 @@ def _passed_over(passed: PassedOver) -> str:
 
 
 def _problem(problem: RowProblem) -> str:
-    where = problem.file or f"row {problem.row}"
+    where = f"row {problem.of_row}" if problem.of_row else problem.file or f"row {problem.row}"
     where += f":{problem.line}" * bool(problem.line) + f" ({problem.invoice}, {problem.currency})" * bool(
         problem.invoice
     )

@@ -14,8 +14,7 @@ from proofmint.claims.core.types import Quantity
 from proofmint.claims.lower.shapes import is_nested
 from proofmint.pipeline.features.batch.arrays import as_numpy
 from proofmint.pipeline.features.batch.field_columns import record_fields
-from proofmint.pipeline.features.batch.grouping import field_names
-from proofmint.pipeline.features.batch.layout import domains_of
+from proofmint.pipeline.features.batch.layout import domains_of, field_names
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.notation.headers import with_loose_keys
 from proofmint.pipeline.features.batch.reading import Reading
@@ -29,7 +28,7 @@ def value_columns(headers: Sequence[str], file: ClaimFile, reading: Reading) -> 
     """Return the columns that may hold a claimed value, an amount, a list or a record. The others may name a row."""
     kinds = {name: domain.content.type for name, domain in domains_of(file).items()}
     names = [name for name, kind in kinds.items() if isinstance(kind, Quantity) or is_nested(kind)]
-    names += [*file.rule.definitions, *(field_names(file) if reading.group_by else ())]
+    names += [*file.rule.definitions, *(field_names(file, reading) if reading.group_by else ())]
     names += [name for pair in record_fields(file).items() for name in pair if name]
     keys = with_loose_keys({header_key(reading.columns.get(name, name)) for name in names}, headers)
     return frozenset(at for at, header in enumerate(headers) if header_key(header.rstrip(".*")) in keys)

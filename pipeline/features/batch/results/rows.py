@@ -39,6 +39,13 @@ class ResultLines:
     columns: list[pa.Array]
     sources: Rows  # Each belongs to this row of the block, or to this one of its lines if it has groups.
 
+    def with_places(self, block: Block) -> pa.Table:
+        """Return the lines of a block that was moved, and last the place of each in the file."""
+        places = block.offsets if block.lines is None else block.lines.places
+        assert places is not None
+        columns = [*self.columns, as_arrow(places[self.sources])]
+        return pa.Table.from_arrays(columns, list(map(str, range(len(columns)))))
+
 
 class ResultRows:
     def __init__(self, block: Block, form: ResultsForm, read_leaf: ReadLeaf) -> None:

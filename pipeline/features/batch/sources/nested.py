@@ -4,7 +4,7 @@ This module is trusted. Invariant: `text` is the JSON of just what the flat colu
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,26 +16,12 @@ from proofmint.pipeline.features.batch.sources.json_text import as_cell, marked_
 from proofmint.pipeline.features.batch.sources.table import Cells, notes_of
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where the items of lists, or some records, stand in a file."""
-
-    file: str | None  # It is None for the table that is checked.
-    rows: Rows  # These are row numbers, one for each item or record.
-    headers: Mapping[str, str]  # The key is a field's name, or empty for items that have no fields.
-
-    def only(self, places: Rows) -> "Origin":
-        """Return the origin of these items or records."""
-        return replace(self, rows=self.rows[places])
-
-
 @dataclass(frozen=True, kw_only=True)
 class NestedCells(Cells):
     """Cells whose text is made only when it is asked for."""
 
     text: pa.Array = field(init=False, repr=False, compare=False)
     present: Flags | None = None  # It is None if no cell is empty.
-    origin: Origin | None = None
 
     def __getattr__(self, name: str) -> Any:
         if name != "text":

@@ -68,6 +68,19 @@ def add_rows(passed: dict[str, RowSet], more: Mapping[str, RowSet], start: int =
 
 
 @dataclass(frozen=True)
+class CellOrigin:
+    """Where some cells, records or items of lists stand in a file, if they were gathered from other rows."""
+
+    file: str | None  # It is None for the table that is checked.
+    rows: Rows  # These are row numbers, one for each cell, record or item.
+    headers: Mapping[str, str]  # The key is a field's name, or empty for what has no fields.
+
+    def only(self, places: Rows) -> "CellOrigin":
+        """Return the origin of these cells, records or items."""
+        return replace(self, rows=self.rows[places])
+
+
+@dataclass(frozen=True)
 class Cells:
     """The cells of one column in a block."""
 
@@ -77,6 +90,7 @@ class Cells:
     labels: Mapping[int, str] = field(default_factory=dict)  # These are, by row, the texts that number formats add.
     conditional_labels: Mapping[int, str] = field(default_factory=dict)  # Conditional formats may add these.
     noise: NDArray[np.float64] | None = None  # For doubles, this is the most noise that each may hold.
+    origin: CellOrigin | None = None
 
     def __len__(self) -> int:
         return len(self.text)
@@ -99,6 +113,7 @@ class Cells:
             notes_of(self.labels, rows),
             notes_of(self.conditional_labels, rows),
             None if self.noise is None else self.noise[rows],
+            self.origin and self.origin.only(rows),
         )
 
 
@@ -117,11 +132,12 @@ class TotalsMark:
 
 
 @dataclass(frozen=True)
-class Lines:
+class GroupLines:
     """The lines of a file that a block's rows were gathered from, for the results."""
 
     cells: dict[int, Cells]  # These are all the file's columns. A row's lines are together, and in their order.
     starts: Rows  # Each row's lines begin here, and the last row's end at one more.
+    places: Rows  # Each line stands so far below the table's first row.
 
 
 @dataclass(frozen=True)
@@ -148,7 +164,10 @@ class Block:
     passed_over: Mapping[str, RowSet] = field(default_factory=dict)  # This is the rest of the span, by reason.
     totals_marks: Mapping[int, TotalsMark] = field(default_factory=dict)  # The key is a place in the span.
     is_encoding_guessed: bool = False
-    lines: Lines | None = None  # Only a block of groups has these, and no row is taken out of it.
+    is_moved: bool = (
+        False  # Its rows come from all over the table, so its span is 0 and its offsets count from the top.
+    )
+    lines: GroupLines | None = None  # Only a block of groups has these, and no row is taken out of it.
     sequences: Sequences | None = None  # No row is taken out of a block with these either.
 
     def offset(self, row: int) -> int:
@@ -230,7 +249,8 @@ class LoadedPart:
 
 def filled_rows(part: Part, columns: Sequence[int], width: int, header: Sequence[str] = ()) -> Block:
     """Read a part, and pass over rows that are blank or repeat `header` in all their cells, checked or not."""
-    block = part.read(columns)
+    if (block := part.read(columns)).is_moved:  # That was done before it was moved.
+        return block
     blank, repeats = block.blank_rows(), _repeats(block, header)
     if not len(blank) + len(repeats):
         return block

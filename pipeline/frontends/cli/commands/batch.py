@@ -25,7 +25,14 @@ from proofmint.pipeline.frontends.cli.flags import (
     chosen_format,
 )
 from proofmint.pipeline.frontends.cli.output import print_and_exit
-from proofmint.pipeline.frontends.cli.table_flags import PartsAtOnce, loading_the_engine, with_reading_flags
+from proofmint.pipeline.frontends.cli.table_flags import (
+    JoinedTables,
+    PartsAtOnce,
+    TableOptions,
+    joined_files,
+    loading_the_engine,
+    with_reading_flags,
+)
 from proofmint.pipeline.frontends.cli.table_text import render_batch, show_bar
 from proofmint.pipeline.support.settings import chosen_ledger
 
@@ -41,6 +48,8 @@ def command(
         ),
     ],
     reading: Reading,
+    tables: JoinedTables = None,
+    table_options: TableOptions = None,
     out: Annotated[
         Path | None, typer.Option(metavar="RESULTS", help="Write every row's result: .csv, .tsv, .xlsx or .parquet.")
     ] = None,
@@ -63,7 +72,16 @@ def command(
         from proofmint.pipeline.features.batch.job import TableJob
 
     job = TableJob(
-        rule, tuple(rows), reading, out=out, cert=cert, key=key, ledger=ledger, threads=jobs, scheduler=scheduler
+        rule,
+        tuple(rows),
+        reading,
+        tables=joined_files(tables, table_options),
+        out=out,
+        cert=cert,
+        key=key,
+        ledger=ledger,
+        threads=jobs,
+        scheduler=scheduler,
     )
     options = Options(
         require=require,

@@ -128,7 +128,9 @@ class CheckTable(FileTool, frozen=True):
     columns: dict[str, str] = Field(default_factory=dict, description="Names of the rule, and their headers.")
     values: dict[str, str] = Field(default_factory=dict, description="Values or handles for inputs with no column.")
     ignore: tuple[str, ...] = Field(default=(), description="Headers of columns to set aside unchecked.")
-    group_by: str | None = Field(default=None, description="Rows that agree in this column form one case.")
+    group_by: str | tuple[str, ...] | None = Field(
+        default=None, description="Rows that agree in these columns form one case."
+    )
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     date_formats: dict[str, str] = Field(default_factory=dict, description="Names, and patterns such as DDMMYY.")

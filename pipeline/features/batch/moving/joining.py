@@ -1,0 +1,226 @@
+"""Gives each row the rows of another table that have its key, as a list or as a record.
+
+This module is trusted. Invariants:
+- A list gets all rows that match, in the order of their file. A record gets its one match, or the row is invalid.
+- A row of the other table counts as matched only if a row with its key has taken it.
+- A row of the other table whose key cannot be read stops the run, as it may belong to any row.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from proofmint.claims.core import limits
+from proofmint.claims.core.table_rule import TableJoin
+from proofmint.claims.lower.integer_columns import Rows
+from proofmint.pipeline.features.batch.moving.batches import (
+    PLACE,
+    RowBatch,
+    end_to_end,
+    numbered,
+    run_starts,
+    sorted_by,
+)
+from proofmint.pipeline.features.batch.moving.findings import KeyFinding, in_a_sentence
+from proofmint.pipeline.features.batch.moving.gathering import ItemColumns
+from proofmint.pipeline.features.batch.moving.keys import KEY, NO_KEY, RowKey
+from proofmint.pipeline.features.batch.moving.scanning import Scanned, TableToScan
+from proofmint.pipeline.features.batch.moving.spill import Spill, Spool, ranges
+from proofmint.pipeline.features.batch.report import KeyFault
+from proofmint.pipeline.features.batch.sources.nested import ListCells, RecordCells, empty_cells, stretches
+from proofmint.pipeline.features.batch.sources.table import Cells
+from proofmint.pipeline.features.batch.tally import SHOWN
+
+_TAKER = "taker"
+
+
+class _Lookup:
+    """The rows of the other table in one range of keys, key by key. A last one, row 0, is empty and matches nothing."""
+
+    def __init__(self, spool: Spool, key: RowKey, columns: Collection[int]) -> None:
+        """Raises InvalidInput and KeyCollision."""
+        blank = RowBatch(
+            {PLACE: np.full(1, -key.table.first_row), KEY: np.full(1, 2**62)}, dict.fromkeys(columns, empty_cells(1))
+        )
+        some, count = [], 0
+        for batch in spool.as_stored():
+            some.append(batch)
+            # The rest have the same key, and no list or record could take them.
+            if (count := count + len(batch)) > limits.LIST_ITEMS and spool.size > spool.spill.room.lookup:
+                break
+        rows = end_to_end([*some, blank])
+        self.spool, self.rows = spool, rows.only(sorted_by([rows.marks[KEY]]))
+        key.require_same_in_runs(self.rows, self.rows.marks[KEY])
+        edges = run_starts(self.rows.marks[KEY])
+        self.starts, self.counts = edges[:-1], np.append(np.diff(edges)[:-1], 0)
+        self.numbers = self.rows.marks[KEY][self.starts]
+        self.takers = np.full(len(self.numbers), NO_KEY)  # Each key has the number of a row that took it.
+
+    def find(self, numbers: Rows) -> Rows:
+        """Return the place of each number among the keys, or the last place if it is none of them."""
+        kinds = numbered(numbers)
+        distinct = np.zeros(int(kinds.max()) + 1, np.int64)
+        distinct[kinds] = numbers
+        found = np.searchsorted(self.numbers, distinct)
+        return np.where(self.numbers[found] == distinct, found, len(self.numbers) - 1)[kinds]
+
+
+@dataclass(frozen=True)
+class JoinSides:
+    join: TableJoin
+    column: int  # This is the place of the joined input among the columns of the table that is checked.
+    ours: RowKey
+    theirs: RowKey
+    items: ItemColumns
+
+
+class Joiner:
+    def __init__(self, sides: JoinSides, source: TableToScan, rule_texts: Collection[str], spill: Spill) -> None:
+        """Read the other table. Raises Unreadable about it, InvalidInput and WrongGuess."""
+        self._sides, self._spill, self._headers = sides, spill, source.table.headers
+        self._is_list = sides.items.domain.content.item is not None
+        self._columns = {*source.domains, *source.others}
+        self.scanned, self._rows = Scanned(source, spill), Spool(spill, KEY)
+        self.scanned.settle_totals(rule_texts)
+        for batch in spill.each(self._marked, self.scanned.batches()):
+            self._rows.add(batch)
+        self._pairs, self._first_unmatched = Spool(spill), list[tuple[int, str]]()
+        self._whole: _Lookup | None = None
+        self.unmatched, self._has_unreadable = 0, False
+        if self._rows.size <= spill.room.lookup:
+            self._whole = _Lookup(self._rows, sides.theirs, self._columns)
+
+    def _marked(self, batch: RowBatch) -> RowBatch:
+        theirs = self._sides.theirs
+        numbers = theirs.numbers(batch)
+        theirs.require_readable(batch, numbers, "it is not known which row this one belongs to")
+        return batch.marked({KEY: numbers})
+
+    @property
+    def keeps_batches(self) -> bool:
+        """Return whether `with_record` can join any batch as it is."""
+        return self._whole is not None and not self._is_list
+
+    @property
+    def size(self) -> int:
+        return self._rows.size
+
+    def with_record(self, batch: RowBatch) -> RowBatch:
+        """Return the rows with their records, if `keeps_batches`. Raise as `joined` does."""
+        assert self._whole is not None
+        return self._with_matches((self._whole, self._keyed(batch)))
+
+    def joined(self, batches: Iterable[RowBatch]) -> Iterator[RowBatch]:
+        """Yield the rows with their matches. Raises Unreadable, InvalidInput and WrongGuess."""
+        keyed = self._spill.each(self._keyed, batches)
+        if self._whole:
+            yield from self._from(self._whole, keyed)
+            return
+        ours = Spool(self._spill, KEY)
+        for batch in keyed:
+            ours.add(batch)
+        for theirs, some in ranges([self._rows, ours], self._spill.room.lookup // 3):
+            lookup = _Lookup(theirs, self._sides.theirs, self._columns)
+            yield from self._from(lookup, map(RowBatch.in_file_order, some.batches()))
+            self._close(lookup)
+
+    def _keyed(self, batch: RowBatch) -> RowBatch:
+        """Return the rows with the numbers of their keys. One with no key is invalid. An absent key has no match."""
+        ours = self._sides.ours
+        numbers = ours.numbers(batch)
+        faults = ours.faults(batch, rows) if len(rows := np.flatnonzero(numbers == NO_KEY)) else {}
+        if faults:
+            self._has_unreadable = True
+        numbers[ours.is_absent(batch)] = NO_KEY
+        why = f"`{self._sides.join.input.name}` cannot be looked up, as"
+        return batch.marked({KEY: numbers}, {row: f"{why} {fault}" for row, fault in faults.items()})
+
+    def _from(self, lookup: _Lookup, batches: Iterable[RowBatch]) -> Iterator[RowBatch]:
+        """Yield the rows with their matches, in batches that stay small however many rows share a long list."""
+
+        def cut(batch: RowBatch) -> Iterator[tuple[_Lookup, RowBatch]]:
+            counts = lookup.counts[lookup.find(batch.marks[KEY])] if self._is_list else np.zeros(len(batch), np.intp)
+            sizes = np.cumsum(np.where(counts > limits.LIST_ITEMS, 0, counts)) * (lookup.rows.size // len(lookup.rows))
+            edges = run_starts(sizes // self._spill.room.part).tolist()
+            return ((lookup, batch.between(start, end)) for start, end in pairwise(edges))
+
+        return self._spill.each(self._with_matches, (piece for batch in batches for piece in cut(batch)))
+
+    def _with_matches(self, given: tuple[_Lookup, RowBatch]) -> RowBatch:
+        (lookup, batch), sides = given, self._sides
+        found = lookup.find(numbers := batch.marks[KEY])
+        starts, counts = lookup.starts[found], lookup.counts[found]
+        matched = np.flatnonzero(counts)
+        ours = batch.narrowed(sides.ours.columns)
+        theirs = lookup.rows.narrowed(sides.theirs.columns).only(starts[matched])
+        sides.ours.require_same(ours if len(matched) == len(batch) else ours.only(matched), sides.theirs, theirs)
+        lookup.takers[found[matched]] = numbers[matched]
+        is_wrong = counts > (limits.LIST_ITEMS if self._is_list else 1)
+        is_wrong |= (counts == 0) & (not (self._is_list or sides.items.domain.may_be_left_out))
+        faults = {row: self._fault(lookup, ours, row, int(found[row])) for row in np.flatnonzero(is_wrong).tolist()}
+        offsets, places = stretches(starts, np.where(is_wrong, 0, counts)) if self._is_list else (None, starts)
+        rows = lookup.rows.narrowed(sides.items.columns.values()).only(places)
+        origin = sides.items.origin(rows, sides.theirs.table.file, sides.theirs.table.first_row, self._headers)
+        items: Cells = sides.items.cells(rows)
+        if offsets is not None:
+            items = ListCells(items=items, offsets=offsets, origin=origin)
+        elif isinstance(items, RecordCells):
+            items = replace(items, present=None if len(matched) == len(batch) else counts > 0, origin=origin)
+        else:
+            items = replace(items, origin=origin)
+        is_guessed = batch.is_encoding_guessed or rows.is_encoding_guessed
+        batch = replace(batch, cells={**batch.cells, sides.column: items}, is_encoding_guessed=is_guessed)
+        return batch.marked({}, faults)
+
+    def _fault(self, lookup: _Lookup, batch: RowBatch, row: int, found: int) -> str:
+        """Return why a row cannot take the matches of the key at `found`."""
+        sides, count = self._sides, lookup.counts[found]
+        name, table, shown = sides.join.input.name, sides.theirs.table, sides.ours.shown(batch, row)
+        if not count:
+            return f"`{name}`: no row of {table.file} has {shown}"
+        if self._is_list:
+            return (
+                f"`{name}`: more than {limits.LIST_ITEMS:,} rows of {table.file} have {shown}, and no list holds more"
+            )
+        first, second = map(table.row, lookup.rows.places[lookup.starts[found] :][:2])
+        return f"`{name}` takes one row, and row {first} and row {second} of {table.file} both have {shown}"
+
+    def _close(self, lookup: _Lookup) -> None:
+        """Note which rows of a range were taken, once every row that could take them has gone by."""
+        for batch in lookup.spool.batches():
+            takers = lookup.takers[lookup.find(batch.marks[KEY])]
+            self._pairs.add(RowBatch({PLACE: batch.marks[KEY], _TAKER: takers}))
+            rows = np.flatnonzero(takers == NO_KEY)
+            self.unmatched += len(rows)
+            first = rows[np.argsort(batch.places[rows])[:SHOWN]].tolist()
+            more = [(int(batch.places[row]), self._sides.theirs.shown(batch, row)) for row in first]
+            self._first_unmatched = sorted([*self._first_unmatched, *more])[:SHOWN]
+
+    def finding(self) -> KeyFinding:
+        """Return what the join came to, once all rows are joined. Raises InvalidInput for keys that are in doubt."""
+        sides, table = self._sides, self._sides.theirs.table
+        sides.ours.require_one_way_for_dates(sides.theirs)
+        if self._whole:
+            self._close(self._whole)
+        faults = tuple(
+            KeyFault(claim=sides.join.claim, file=table.file, row=row, reason=f"row {row} of {table.file} has {shown}")
+            for place, shown in self._first_unmatched
+            for row in [table.row(place)]
+        )
+        what = f"{'row matches' if self.unmatched == 1 else 'rows match'} no row of {sides.ours.table.file}"
+        why_false, why_open = in_a_sentence(self.unmatched, faults, what), None
+        if why_false and self._has_unreadable:
+            why_false, why_open = None, f"{why_false}. They may belong to a row whose key cannot be read"
+        elif not self._rows.count:
+            why_open = f"{table.file} has no rows; if it may be empty, add `unmatched: allowed` to the join"
+        return KeyFinding(
+            claim=sides.join.claim,
+            line=sides.join.place.line,
+            rows=self._rows.count,
+            why_false=why_false,
+            why_open=why_open,
+            faults=faults,
+            pairs=lambda: ((batch.places, batch.marks[_TAKER]) for batch in self._pairs.batches()),
+        )

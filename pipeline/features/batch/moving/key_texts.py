@@ -1,0 +1,160 @@
+"""Brings the cells of a key to the forms in which they are compared, and to one number for each row.
+
+The *exact* form of a cell is its normal text. The *loose* form also drops what people and spreadsheets change without
+meaning to: case, spaces, leading zeros, and the spelling of a number or a date.
+
+This module is trusted. Invariants:
+- Cells with one exact form have one loose form, and texts that are equal get one number.
+- No form depends on the other cells of the column.
+"""
+
+import datetime
+import hashlib
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from proofmint.claims.core.text import normal_text
+from proofmint.claims.lower.integer_columns import Flags
+from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, bytes_of, one_text
+from proofmint.pipeline.features.batch.reading import DateOrder
+from proofmint.pipeline.features.batch.spelling import days_in
+
+CLEAR, YEAR_LAST = "clear", "year last"  # Beside the orders of day and month, these are the ways to write a date.
+Words = NDArray[np.uint64]
+_ASCII_SPACES = "".join(filter(str.isspace, map(chr, range(128))))
+_DATE = (
+    r"[0-9]{1,4}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{1,4}"
+    r"|[0-9]{1,2}[a-z]{0,2}\.?[- /]?[a-z]{3,9}\.?[- /,]{0,2}[0-9]{2,4}|[a-z]{3,9}\.? [0-9]{1,2}[a-z]{0,2},? [0-9]{4}"
+)
+_DATE_AND_TIME = rf"^(?P<date>{_DATE})(?:[t, ]+0?(?P<time>[0-9]{{1,2}}:.*))?$"
+_NUMERAL_STEPS = (
+    (r"^([-+']?[0-9]{1,3})[,']([0-9]{3})(?:[,']([0-9]{3}))?(?:[,']([0-9]{3}))?(\.[0-9]*)?$", r"\1\2\3\4\5"),
+    (r"^([-+']?[0-9]+)[.,]0*$", r"\1"),
+    (r"^([-+']?[0-9]*)[.,]([0-9]*[1-9])0*$", r"\1.\2"),
+)
+_LONGEST = 128  # A longer text, in bytes, is hashed by itself.
+_MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
+
+
+def exact_texts(texts: pa.Array, check: Callable[[str], None] | None) -> pa.Array:
+    """Return each cell's normal text. `check` is shown each cell that is not ASCII."""
+
+    def normal(written: str) -> str:
+        if check:
+            check(written)
+        return normal_text(written, is_cell=True)
+
+    content = bytes_of(texts)[1]
+    if len(content) and content.max() > 127:
+        texts = _rewritten(texts, ~as_numpy(pc.string_is_ascii(texts)), normal)
+    return pc.ascii_trim(texts, _ASCII_SPACES) if len(content) and content.min() <= ord(" ") else texts
+
+
+def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[str, int]]:
+    """Return each cell's loose form, and for each way to write a date the first cell that shows it."""
+    texts, ways = exact, dict[str, int]()
+    if not (raw := bytes_of(exact)[1].tobytes()).isascii():
+        texts = _rewritten(texts, ~as_numpy(pc.string_is_ascii(texts)), _folded)
+        raw = bytes_of(texts)[1].tobytes()
+    texts = pc.ascii_lower(texts)
+    if _may_hold_dates(texts, raw) and (is_date := pc.match_substring_regex(texts, _DATE_AND_TIME)).true_count:
+        dates, ways = _loose_dates(texts.filter(is_date))
+        texts, places = pc.replace_with_mask(texts, is_date, dates), np.flatnonzero(as_numpy(is_date))
+        ways = {way: int(places[at]) for way, at in ways.items()}
+    for space in (space for space in _ASCII_SPACES if space.encode() in raw):
+        texts = pc.replace_substring(texts, space, "")
+    if any(mark in raw for mark in b".,'"):
+        is_numeral = pc.match_substring_regex(texts, r"^[-+']?[0-9]*[.,'][0-9.,']*$")
+        numerals = texts.filter(is_numeral)
+        for pattern, replacement in _NUMERAL_STEPS:
+            numerals = pc.replace_substring_regex(numerals, pattern, replacement)
+        texts = pc.replace_with_mask(texts, is_numeral, numerals)
+    return pc.ascii_ltrim(texts, "0+'"), ways
+
+
+def rounded_numbers(exact: pa.Array) -> list[int]:
+    """Return the cells like `1.23457E+11`, which a spreadsheet makes of long ids."""
+    if b"+" not in bytes_of(exact)[1].tobytes():
+        return []
+    is_rounded = as_numpy(pc.match_substring_regex(exact, r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$"))
+    return [int(row) for row in np.flatnonzero(is_rounded)]
+
+
+def _may_hold_dates(texts: pa.Array, raw: bytes) -> bool:
+    return any(mark in raw for mark in b"-/. ") and int(np.diff(bytes_of(texts)[0]).max()) >= len("1/1/25")
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _rewritten(texts: pa.Array, is_chosen: Flags, rewrite: Callable[[str], str]) -> pa.Array:
+    """Return the texts with the chosen ones rewritten, by one call for each that is distinct."""
+    mask = as_arrow(is_chosen)
+    encoded = pc.dictionary_encode(texts.filter(mask))
+    return pc.replace_with_mask(
+        texts, mask, as_texts(map(rewrite, encoded.dictionary.to_pylist())).take(encoded.indices)
+    )
+
+
+def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[str, int]]:
+    """Do as `loose_texts` for cells that look like a date, with or without a time."""
+    dates, times = pc.extract_regex(texts, _DATE_AND_TIME).flatten()
+    encoded = pc.dictionary_encode(dates)
+    found, ways = [_loose_date(date) for date in encoded.dictionary.to_pylist()], dict[str, int]()
+    for at, (_, its_ways) in enumerate(found):
+        ways |= {way: int(np.argmax(as_numpy(encoded.indices) == at)) for way in its_ways if way not in ways}
+    times = pc.replace_substring_regex(times, r"^0?0(:00)+(\.0+)?z?$|(:00)*(\.0+)?z?$", "")
+    dates = as_texts(loose for loose, _ in found).take(encoded.indices)
+    return pc.ascii_rtrim(pc.binary_join_element_wise(dates, times, one_text("t")), "t"), ways
+
+
+@lru_cache(2**14)
+def _loose_date(written: str) -> tuple[str, tuple[str, ...]]:
+    """Return a date's loose form and the ways that it shows. Its century is left out of one with the year last."""
+    days = days_in(written) or days_in(re.sub(r"(?<![0-9])(?=[0-9]{2}$)", "20", written))
+    if not days:
+        return written, ()
+    if parts := re.fullmatch(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?(?:[0-9]{2})?([0-9]{2})", written):
+        return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (YEAR_LAST, *(days if len(days) == 1 else ()))
+    return f"{datetime.date.fromordinal(days[DateOrder.DMY]):%Y%m%d}", (CLEAR,)
+
+
+def mixed_in(numbers: Words, texts: pa.Array) -> Words:
+    """Return each row's number with its text mixed in, eight bytes at a time."""
+    ends, content = bytes_of(texts)
+    padded = np.concatenate([content, np.zeros(8, np.uint8)])
+    words: Words = np.ndarray(len(content) + 1, "<u8", padded, strides=(1,))
+    starts, lengths = ends[:-1].astype(np.intp), np.diff(ends).astype(np.intp)
+    numbers = _stirred(
+        numbers + lengths.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) ^ _word(words, starts, lengths)
+    )
+    rows = np.flatnonzero(lengths > 8)
+    for done in range(8, _LONGEST, 8):
+        if len(rows):
+            numbers[rows] = _stirred(numbers[rows] ^ _word(words, starts[rows] + done, lengths[rows] - done))
+            rows = rows[lengths[rows] > done + 8]
+    for row in rows.tolist():
+        whole = numbers[row].tobytes() + content[ends[row] : ends[row + 1]].tobytes()
+        numbers[row] = int.from_bytes(hashlib.blake2b(whole, digest_size=8).digest())
+    return numbers
+
+
+def _word(words: Words, starts: NDArray[np.intp], lengths: NDArray[np.intp]) -> Words:
+    return words[starts] & _MASKS.take(lengths, mode="clip")
+
+
+def _stirred(numbers: Words) -> Words:
+    """Apply the finaliser of SplitMix64, after which each bit depends on all."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        numbers ^= numbers >> np.uint64(shift)
+        numbers *= np.uint64(factor)
+    numbers ^= numbers >> np.uint64(31)
+    return numbers
