@@ -12,6 +12,8 @@ from proofmint.claims.core import arithmetic, limits
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.terms import Mode
 
+_IRRATIONAL = "a number is irrational"
+
 
 def halvings_of(x: Fraction) -> int:
     """Return how often `x`, which is not negative, is halved to bring it below 1/256."""
@@ -59,6 +61,31 @@ def rational_power(x: Fraction, y: Fraction) -> Fraction:
     """Return `x` to the power `y` if `rational_root` finds its root, and else 0. Raises LimitReached."""
     root = rational_root(x, y.denominator)
     return Fraction(0) if root is None else arithmetic.power(root, Fraction(y.numerator))
+
+
+def exact_exp(x: Fraction) -> Fraction:
+    """Return e to the power `x`. Raises LimitReached if that is irrational."""
+    if x:
+        raise LimitReached(_IRRATIONAL)
+    return Fraction(1)
+
+
+def exact_log(x: Fraction) -> Fraction:
+    """Return the natural logarithm of `x`, or 0 if it has none. Raises LimitReached if it is irrational."""
+    if x > 0 and x != 1:
+        raise LimitReached(_IRRATIONAL)
+    return Fraction(0)
+
+
+def exact_power(x: Fraction, y: Fraction) -> Fraction:
+    """Return `x` to the power `y`, or 0 if that has no value. Raises LimitReached, also if it is irrational."""
+    if x == 1 or y == 0:
+        return Fraction(1)
+    if x == 0 or (x < 0 and y.denominator != 1):
+        return Fraction(0)
+    if not (found := arithmetic.power(x, y) if y.denominator == 1 else rational_power(x, y)):
+        raise LimitReached(_IRRATIONAL)
+    return found
 
 
 def _quotient(up: bool, a: int, b: int) -> int:

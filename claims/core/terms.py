@@ -142,6 +142,11 @@ class Op(Enum):
     WORKDAYS_THROUGH = auto()  # count, λ index (the holidays), date
     NTH_WORKDAY = auto()  # count, λ index (the holidays), n
 
+    # Real numbers, which only plans hold. Each is 0 where it would have no value.
+    EXP = auto()
+    LOG = auto()
+    REAL_POWER = auto()  # x, y
+
     __hash__ = object.__hash__  # Enum's own hashes the name, in Python, on every look-up
 
 

@@ -52,7 +52,8 @@ def test_evaluation_preconditions_and_unfolding_agree(operator):
             assert not is_defined, term
             continue
         except LimitReached:
-            assert operator.op is Op.EXP_BOUND and abs(args[0].data) > 10_000
+            is_real = operator.op in (Op.EXP, Op.LOG, Op.REAL_POWER)
+            assert is_real or (operator.op is Op.EXP_BOUND and abs(args[0].data) > 10_000)
             continue
         assert is_defined, term
         if not isinstance(term.sort, ListSort):

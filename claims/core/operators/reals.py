@@ -29,6 +29,20 @@ def _metered(bound: Callable[[Fraction, Fraction, Mode], Fraction]) -> Metered:
     return Metered(evaluate)
 
 
+def _real(op: Op, arguments: int, where_rational: Callable[..., Fraction], reading: str) -> Operator:
+    """Return the record of a real function, which a plan bounds by itself and no other prover reads."""
+    return Operator(
+        op=op,
+        signature=Signature((Kind.NUMBER,) * arguments, Kind.NUMBER),
+        evaluation=where_rational,
+        preconditions=no_preconditions,
+        unfolding=Special.PRIMITIVE,
+        lean=Special.FORM,
+        continuity=Continuity.JUMPS,
+        reading=reading,
+    )
+
+
 TABLE = (
     Operator(
         op=Op.EXP_BOUND,
@@ -60,4 +74,7 @@ TABLE = (
         continuity=Continuity.JUMPS,
         reading="{0} to the power of {1}, if that is rational",
     ),
+    _real(Op.EXP, 1, real_bounds.exact_exp, "e to the power of {0}"),
+    _real(Op.LOG, 1, real_bounds.exact_log, "the natural logarithm of {0}"),
+    _real(Op.REAL_POWER, 2, real_bounds.exact_power, "{0} to the power of {1}"),
 )

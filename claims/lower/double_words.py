@@ -1,0 +1,114 @@
+"""Works out `(a × b + plus) // divisor` on columns in 64 bits, where only the dividend needs more.
+
+Invariants:
+- The result is that of Python's integers. A float only guesses a quotient, and the exact remainder corrects it.
+- A dividend is held as `high × 2⁶² + middle × 2³¹ + low`. The limits on the parts keep each of these within 64 bits.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proofmint.claims.core.terms import Op
+from proofmint.claims.lower.plan import PlanNode
+
+Values = NDArray[Any]
+FACTOR_LIMIT = 2**61
+_CONSTANT_LIMIT = 2**122
+_HALF, _WORD = 31, 62
+_MASK = 2**_HALF - 1
+
+
+@dataclass(frozen=True)
+class DoubleWord:
+    """The parts of a quotient. A dividend may lack the product or `plus`."""
+
+    factors: tuple[PlanNode, ...]
+    plus: PlanNode | None
+    divisor: PlanNode
+
+    @property
+    def nodes(self) -> tuple[PlanNode, ...]:
+        """Return the nodes that the step reads, in the order in which `quotient` takes their values."""
+        return *self.factors, *filter(None, [self.plus]), self.divisor
+
+    @property
+    def shift(self) -> int | None:
+        """Return the divisor's exponent if it is a constant power of two and there is a product, or else None."""
+        size = self.divisor.least
+        is_shift = self.factors and self.divisor.op is Op.CONST and size.bit_count() == 1 and size <= _CONSTANT_LIMIT
+        return size.bit_length() - 1 if is_shift else None
+
+    def quotient(self, *values: Values) -> Values:
+        """Return the quotient on each row."""
+        plus: Values | int = 0 if self.plus is None else self.plus.least if self.plus.op is Op.CONST else values[-2]
+        dividend = _dividend(values[0], values[1], plus) if self.factors else _thirds(plus)
+        if (shift := self.shift) is not None:
+            return _shifted(*dividend, shift)
+        return _divided(*_halves(*dividend), values[-1])
+
+
+def double_word(node: PlanNode) -> DoubleWord | None:
+    """Return the parts of a quotient in 64 bits whose dividend is longer, or None if the node is no such step."""
+    if node.op is not Op.DIV or node.size > FACTOR_LIMIT or node.args[0].is_narrow:
+        return None
+    (dividend, divisor), plus = node.args, None
+    if dividend.op is Op.ADD:
+        dividend, plus = sorted(dividend.args, key=lambda arg: arg.is_narrow or arg.op is Op.CONST)
+    if dividend.op is Op.CONST and plus is None:
+        found = DoubleWord((), dividend, divisor)
+    elif dividend.op is Op.MUL and all(arg.size <= FACTOR_LIMIT for arg in dividend.args):
+        found = DoubleWord(dividend.args, plus, divisor)
+    else:
+        return None
+    if (plus := found.plus) and not (plus.size <= _CONSTANT_LIMIT if plus.op is Op.CONST else plus.is_narrow):
+        return None
+    return found if found.shift is not None or divisor.size <= FACTOR_LIMIT else None
+
+
+def _thirds(x: Any) -> tuple[Any, Any, Any]:
+    return x >> _WORD, (x >> _HALF) & _MASK, x & _MASK
+
+
+def _dividend(a: Values, b: Values, plus: Values | int) -> tuple[Values, Values, Values]:
+    """Return `a × b + plus` in three parts, of which the last is not negative."""
+    a_high, a_low = a >> _HALF, a & _MASK
+    if a is b:
+        high, middle, low = a_high * a_high, (a_high * a_low) << 1, a_low * a_low
+    else:
+        b_high, b_low = b >> _HALF, b & _MASK
+        high, middle, low = a_high * b_high, a_high * b_low + a_low * b_high, a_low * b_low
+    if isinstance(plus, int) and not plus:
+        return high, middle, low
+    more = _thirds(plus)
+    return high + more[0], middle + more[1], low + more[2]
+
+
+def _shifted(high: Values, middle: Values, low: Values, shift: int) -> Values:
+    """Return a dividend over a power of two. A step may wrap, which does no harm as the result fits."""
+    middle = middle + (low >> _HALF)
+    if shift >= _WORD:
+        return (high + (middle >> _HALF)) >> (shift - _WORD)
+    if shift >= _HALF:
+        return (high << (_WORD - shift)) + (middle >> (shift - _HALF))
+    return (((high << _HALF) + middle) << (_HALF - shift)) + ((low & _MASK) >> shift)
+
+
+def _halves(high: Any, middle: Any, low: Any) -> tuple[Any, Any]:
+    """Return a dividend's quotient and remainder by 2⁶²."""
+    middle = middle + (low >> _HALF)
+    return high + (middle >> _HALF), ((middle & _MASK) << _HALF) + (low & _MASK)
+
+
+def _divided(high: Any, low: Any, divisor: Values) -> Values:
+    """Return `(high × 2⁶² + low) // divisor`."""
+    guess = np.clip((high * 2.0**_WORD + low) / divisor, -FACTOR_LIMIT, FACTOR_LIMIT).astype(np.int64)
+    taken_high, taken_low = _halves(*_dividend(guess, divisor, 0))
+    apart = high - taken_high
+    found: Values = guess + ((apart << _WORD) + (low - taken_low)) // divisor
+    if len(far := np.flatnonzero(np.abs(apart) > 1)):  # Here the remainder does not fit.
+        high, low, divisor = (np.broadcast_to(one, len(found))[far].astype(object) for one in (high, low, divisor))
+        found[far] = ((high << _WORD) + low) // divisor
+    return found

@@ -1,0 +1,65 @@
+"""Drafts a plan for terms with no loop or list. Nothing here is trusted: see z3_checks/plan.py."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from proofmint.claims.core.terms import Term
+from proofmint.claims.lower.double_words import Values
+from proofmint.claims.lower.plan import Exact, FixedPoint, Plan, PlanLemma, PlanNode, PlanResult, Range
+from proofmint.proposer.planning.compiler import PlanCompiler
+
+_SAMPLED_ON_BOUNDS, _SAMPLED_EXACTLY = 1024, 16
+
+
+def draft_plan(
+    terms: Iterable[Term], ranges: Mapping[Term, Range], rows: Mapping[Term, Values] | None = None, bits: int | None = None
+) -> Plan:
+    """Return an unproved plan for terms whose variables lie in `ranges`. Raises LimitReached and UnknownOperator.
+
+    With `bits`, long numbers are bounded in fixed point. The plan settles most rows that are like `rows`, which must lie
+    within the ranges.
+    """
+    rows = rows or {var: np.array([within.least, within.most], object) for var, within in ranges.items()}
+    compiler = PlanCompiler(ranges, _sample(rows, _SAMPLED_ON_BOUNDS if bits else _SAMPLED_EXACTLY), bits)
+    results: dict[Term, PlanResult] = {}
+    final: list[PlanLemma] = []
+    for term in dict.fromkeys(terms):
+        lemma = compiler.known(term)
+
+        def result(term: Term = term, lemma: PlanLemma = lemma) -> Exact:
+            assert isinstance(lemma.meaning, Exact)
+            results[term] = compiler.forms.as_result(lemma.meaning.value, lemma.meaning.when)
+            return results[term].meaning
+
+        final.append(compiler.lemma(term, (lemma,), result))
+    lemmas, nodes = _used(compiler, final)
+    return Plan(ranges, compiler.nodes.inputs, nodes, results, lemmas, compiler.guesses)
+
+
+def _sample(rows: Mapping[Term, Values], size: int) -> dict[Term, Values]:
+    """Return some rows from all over, with the least and the greatest of each variable."""
+    count = max(map(len, rows.values()), default=0)
+    chosen = {*range(0, count, max(1, count // size))}
+    chosen |= {int(at) for values in rows.values() for at in (values.argmin(), values.argmax())}
+    return {var: values[sorted(chosen)] for var, values in rows.items()}
+
+
+def _used(compiler: PlanCompiler, final: list[PlanLemma]) -> tuple[list[PlanLemma], list[PlanNode]]:
+    """Return the lemmas and the nodes that the results rest on. The others were tried and given up."""
+    lemmas, nodes = set(final), set(compiler.nodes.inputs.values())
+    for lemma in reversed(compiler.lemmas):
+        if lemma in lemmas:
+            lemmas.update(lemma.premises)
+            nodes.update(lemma.cited, _nodes_of(lemma.meaning))
+    for node in reversed(compiler.nodes.nodes):
+        if node in nodes:
+            nodes.update(node.args)
+    return [one for one in compiler.lemmas if one in lemmas], [one for one in compiler.nodes.nodes if one in nodes]
+
+
+def _nodes_of(meaning: Exact | FixedPoint) -> list[PlanNode]:
+    if isinstance(meaning, FixedPoint):
+        return [meaning.low, meaning.high, meaning.has_low, meaning.has_high]
+    nodes = [meaning.value] if isinstance(meaning.value, PlanNode) else list(meaning.value.nodes)
+    return [*nodes, meaning.when] if meaning.when else nodes
