@@ -129,7 +129,7 @@ def taxes(row: dict[str, str]) -> tuple[Decimal, Decimal, Decimal]:
 
 def by_loop(path: str) -> int:
     """Return how many rows are wrong."""
-    with open(path, newline="") as file:
+    with Path(path).open(newline="") as file:
         return sum(
             taxes(row) != (Decimal(row["lstlzz"]), Decimal(row["solzlzz"]), Decimal(row["sts"]))
             for row in csv.DictReader(file)
@@ -150,7 +150,7 @@ def lines(count: int) -> Iterator[str]:
         period = draw.choices(list(PERIODS), (2, 90, 5, 3))[0]
         scale = PERIODS[period][1] / PERIODS[period][0]
         pay, pension = amount(45_000 * scale), amount(9_000 * scale, 0.08)
-        cells = [pay, period, draw.randint(1, 6), draw.choice("0 0 0 0.5 1 1.5 2 3".split())]
+        cells = [pay, period, draw.randint(1, 6), draw.choice(["0", "0", "0", "0.5", "1", "1.5", "2", "3"])]
         cells += [f"{draw.uniform(2.1, 4.4):.2f}", flag(0.05), flag(0.3), draw.randint(0, 4), flag(0.05), flag(0.05)]
         cells += [flag(0.1), amount(600), amount(280), amount(2_000 * scale, 0.1), amount(900 * scale, 0.02)]
         cells += [flag(0.06), draw.randint(2000, 2026), min(pay, pension, key=float), amount(750), amount(300, 0.3)]
@@ -175,7 +175,8 @@ def main() -> None:
     parser.add_argument("--loop", metavar="TABLE", help="only run the Decimal loop on this table")
     options = parser.parse_args()
     if options.loop:
-        return print(by_loop(options.loop))
+        print(by_loop(options.loop))
+        return
     from benchmarks.batch import VERIFY, timed  # The loop's process must not pay for these imports.
 
     with tempfile.TemporaryDirectory() as folder:

@@ -66,7 +66,9 @@ def _problems(plan: Plan) -> Iterator[str]:
         _demand(earlier.issuperset(node.args) and node.least <= node.most and (node.op is Op.VAR) == (node in inputs))
         _demand(_is_well_formed(node))
         earlier.add(node)
-        if node.args and not node.is_flag and isinstance(node.op, Op):  # The other steps keep to their ranges as they run.
+        if (
+            node.args and not node.is_flag and isinstance(node.op, Op)
+        ):  # The other steps keep to their ranges as they run.
             yield _stays_in_range(node)
     proved, said = set[PlanLemma](), dict[Term, list[Exact | FixedPoint]]()
     for lemma in plan.lemmas:

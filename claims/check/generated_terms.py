@@ -12,13 +12,14 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import assert_never
 
-from proofmint.claims.check import list_functions, real_functions, solving
+from proofmint.claims.check import list_functions, solving
 from proofmint.claims.check.typed import Typed
 from proofmint.claims.core import limits
 from proofmint.claims.core.binding import Definition, close, fresh
 from proofmint.claims.core.cases import plainest
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.notes import ForeignNote, ForeignTable, NoteRole, Row, Table, noted
+from proofmint.claims.core.reals import EXP, LOG, SQRT
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.source import Place, Source
 from proofmint.claims.core.terms import FALSE, ZERO, Op, Term, list_of, make, walk
@@ -26,7 +27,7 @@ from proofmint.claims.core.types import PURE_NUMBER, Domain, ListOf, Plain, Type
 from proofmint.claims.core.values import as_term, equal
 from proofmint.claims.syntax.generated import Caption, Construct, Expr, Stop
 
-_REALS = {"exp": real_functions.EXP, "log": real_functions.LOG, "sqrt": real_functions.SQRT}
+_REALS = {"exp": EXP, "log": LOG, "sqrt": SQRT}
 _NOWHERE = Caption("", Place(Source("", "")))
 
 

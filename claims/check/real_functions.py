@@ -1,30 +1,11 @@
-"""`exp`, `log` and `sqrt` as the checker first writes them: calls that have no value until `real_terms` bounds them.
-
-This module is trusted. Its invariant: a call that is left as it is settles nothing, so it can refute no claim.
-"""
+"""`exp`, `log` and `sqrt` as the checker first writes them: calls that have no value until `real_terms` bounds them."""
 
 from proofmint.claims.check.typed import Typed, in_unit, quantity
-from proofmint.claims.core.binding import Definition, fresh
-from proofmint.claims.core.notes import Table
+from proofmint.claims.core.reals import EXP, LOG, REAL_FUNCTIONS, SIGN, SQRT
 from proofmint.claims.core.source import SourceError
-from proofmint.claims.core.terms import Op, Term, after, make
+from proofmint.claims.core.terms import Op, Term
 from proofmint.claims.core.types import PURE_NUMBER, Quantity
 from proofmint.claims.core.units import Unit
-
-WHERE_ALLOWED = (
-    "put it inside the first argument of `round`, like round(sqrt(x), 0.0001, half_up), or in a `solve`'s `where`"
-)
-
-
-def _without_value(name: str) -> Definition:
-    table = Table((), when_none=f"`{name}` has no exact value; {WHERE_ALLOWED}", is_written=False, is_unsettled=True)
-    x = fresh("x")
-    return Definition(name, (x,), after([x], make(Op.TABLE, data=table)), 1)
-
-
-EXP, LOG, SQRT = map(_without_value, ("exp", "log", "sqrt"))
-REAL_FUNCTIONS = (EXP, LOG, SQRT)
-SIGN = _without_value("sign")  # for `solve`: -1, 0 or 1, or else `UNCLEAR`
 
 
 def is_real_call(term: Term) -> bool:

@@ -11,11 +11,10 @@ from dataclasses import replace
 from proofmint.claims.check.bounds import ends, interval
 from proofmint.claims.check.intervals import Intervals
 from proofmint.claims.check.real_arithmetic import ROOT, UNCLEAR, provided
-from proofmint.claims.check.real_functions import REAL_FUNCTIONS, SIGN
 from proofmint.claims.check.smoothness import Smoothness
 from proofmint.claims.check.solving import Crossing, Solved, bisection, without_jump
 from proofmint.claims.core.binding import Definition, fresh
-from proofmint.claims.core.reals import Search
+from proofmint.claims.core.reals import REAL_FUNCTIONS, SIGN, Search
 from proofmint.claims.core.terms import TRUE, ZERO, Op, Term, after, choose, is_whole, make, number, walk
 
 

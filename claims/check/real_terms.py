@@ -14,14 +14,14 @@ from functools import reduce
 from proofmint.claims.check import real_arithmetic as real
 from proofmint.claims.check.bounds import bounds_sort, ends, point
 from proofmint.claims.check.intervals import brackets_as_a_sum
-from proofmint.claims.check.real_functions import EXP, LOG, SIGN, SQRT, is_real_call
+from proofmint.claims.check.real_functions import is_real_call
 from proofmint.claims.check.real_solving import equation_in, solved_by_bounds
 from proofmint.claims.check.wholeness import WHOLE, WholeNumbers, Wholes, wholes_of
 from proofmint.claims.core import limits
 from proofmint.claims.core.binding import Definition, close, fresh, written_name
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.notes import NoteRole, Table
-from proofmint.claims.core.reals import FromBounds
+from proofmint.claims.core.reals import EXP, LOG, SIGN, SQRT, FromBounds
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.rule import Input
 from proofmint.claims.core.terms import BOOL, NUMBER, ONE, ListSort, Mode, Op, Term, bare, choose, make, walk

@@ -6,9 +6,10 @@ term that it calls smooth, and that has a value somewhere in the range, has one 
 
 from fractions import Fraction
 
-from proofmint.claims.check.real_functions import EXP, is_real_call
+from proofmint.claims.check.real_functions import is_real_call
 from proofmint.claims.check.wholeness import constant_value
 from proofmint.claims.core.binding import expand, opened, substitute
+from proofmint.claims.core.reals import EXP
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import Op, Term, number
 

@@ -5,12 +5,12 @@ This module is trusted. Its invariant: a definition that has no exact value is o
 
 from dataclasses import dataclass
 
-from proofmint.claims.check.real_functions import WHERE_ALLOWED, is_real_call
+from proofmint.claims.check.real_functions import is_real_call
 from proofmint.claims.check.real_terms import RealTerms
 from proofmint.claims.check.wholeness import constant_value
 from proofmint.claims.core.binding import Definition
 from proofmint.claims.core.notes import REAL_POWER, ForeignNote, Note
-from proofmint.claims.core.reals import FromBounds
+from proofmint.claims.core.reals import WHERE_ALLOWED, FromBounds
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.rule import Input
 from proofmint.claims.core.source import Diagnostics, Source, quoted

@@ -6,6 +6,7 @@ Invariants:
   nothing, and the evaluator raises `Unsettled`.
 - To a prover that third outcome looks like a failure. So a prover only confirms cases that the evaluator has
   settled, and in a claim about all cases it gets unknowns in place of these calls: see `real_unknowns`.
+- A call of `exp`, `log` or `sqrt` that is left as it was written settles nothing, so it can refute no claim.
 """
 
 from collections.abc import Iterable
@@ -14,12 +15,12 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from proofmint.claims.core.arithmetic import Failure
-from proofmint.claims.core.binding import Definition, apply, reachable
+from proofmint.claims.core.binding import Definition, apply, fresh, reachable
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.evaluator import Evaluator, MissingInput, Scope
 from proofmint.claims.core.notes import Table
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import Op, Term, item, length, list_of, make, number, walk
+from proofmint.claims.core.terms import Op, Term, after, item, length, list_of, make, number, walk
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +37,22 @@ class FromBounds(Definition):
 @dataclass(frozen=True, eq=False, repr=False)
 class Search(Definition):
     """A search for a number that its caller checks, so that any number may stand in for it."""
+
+
+WHERE_ALLOWED = (
+    "put it inside the first argument of `round`, like round(sqrt(x), 0.0001, half_up), or in a `solve`'s `where`"
+)
+
+
+def _without_value(name: str) -> Definition:
+    table = Table((), when_none=f"`{name}` has no exact value; {WHERE_ALLOWED}", is_written=False, is_unsettled=True)
+    x = fresh("x")
+    return Definition(name, (x,), after([x], make(Op.TABLE, data=table)), 1)
+
+
+EXP, LOG, SQRT = map(_without_value, ("exp", "log", "sqrt"))
+REAL_FUNCTIONS = (EXP, LOG, SQRT)
+SIGN = _without_value("sign")  # for `solve`: -1, 0 or 1, or else `UNCLEAR`
 
 
 _MOST_LISTED = 500

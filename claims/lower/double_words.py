@@ -44,10 +44,10 @@ class DoubleWord:
     def quotient(self, *values: Values) -> Values:
         """Return the quotient on each row."""
         plus: Values | int = 0 if self.plus is None else self.plus.least if self.plus.op is Op.CONST else values[-2]
-        dividend = _dividend(values[0], values[1], plus) if self.factors else _thirds(plus)
+        high, middle, low = _dividend(values[0], values[1], plus) if self.factors else _thirds(plus)
         if (shift := self.shift) is not None:
-            return _shifted(*dividend, shift)
-        return _divided(*_halves(*dividend), values[-1])
+            return _shifted(high, middle, low, shift)
+        return _divided(*_halves(high, middle, low), values[-1])
 
 
 def double_word(node: PlanNode) -> DoubleWord | None:
@@ -73,27 +73,42 @@ def _thirds(x: Any) -> tuple[Any, Any, Any]:
 
 
 def _dividend(a: Values, b: Values, plus: Values | int) -> tuple[Values, Values, Values]:
-    """Return `a × b + plus` in three parts, of which the last is not negative."""
-    a_high, a_low = a >> _HALF, a & _MASK
+    """Return `a × b + plus` in three new arrays, of which the last is not negative."""
+    a, b = (a, b) if len(a) >= len(b) else (b, a)
+    if not isinstance(plus, int) and len(plus) > len(a):
+        a = np.broadcast_to(a, len(plus))
+    high, low = a >> _HALF, a & _MASK
     if a is b:
-        high, middle, low = a_high * a_high, (a_high * a_low) << 1, a_low * a_low
+        middle = high * low
+        middle += middle
+        high *= high
+        low *= low
     else:
         b_high, b_low = b >> _HALF, b & _MASK
-        high, middle, low = a_high * b_high, a_high * b_low + a_low * b_high, a_low * b_low
-    if isinstance(plus, int) and not plus:
-        return high, middle, low
-    more = _thirds(plus)
-    return high + more[0], middle + more[1], low + more[2]
+        middle = high * b_low
+        middle += low * b_high
+        high *= b_high
+        low *= b_low
+    for part, more in zip((high, middle, low), _thirds(plus), strict=True):
+        if not isinstance(more, int) or more:
+            np.add(part, more, out=part)
+    return high, middle, low
 
 
 def _shifted(high: Values, middle: Values, low: Values, shift: int) -> Values:
-    """Return a dividend over a power of two. A step may wrap, which does no harm as the result fits."""
-    middle = middle + (low >> _HALF)
-    if shift >= _WORD:
-        return (high + (middle >> _HALF)) >> (shift - _WORD)
-    if shift >= _HALF:
-        return (high << (_WORD - shift)) + (middle >> (shift - _HALF))
-    return (((high << _HALF) + middle) << (_HALF - shift)) + ((low & _MASK) >> shift)
+    """Return a dividend over a power of two, in the dividend's arrays. A step may wrap, but the result fits."""
+    if shift < _HALF:
+        rest = (low & _MASK) >> shift
+        return np.asarray((_shifted(high, middle, low, _HALF) << (_HALF - shift)) + rest)
+    low >>= _HALF
+    middle += low
+    middle >>= min(shift, _WORD) - _HALF
+    if shift < _WORD:
+        high <<= _WORD - shift
+    high += middle
+    if shift > _WORD:
+        high >>= shift - _WORD
+    return high
 
 
 def _halves(high: Any, middle: Any, low: Any) -> tuple[Any, Any]:

@@ -89,7 +89,7 @@ class Exact:
 
 @dataclass(frozen=True)
 class FixedPoint:
-    """Says that a number is at least `step × low` where `has_low` is true, and at most `step × high` where `has_high`."""
+    """Says that a number is at least `step × low` where `has_low`, and at most `step × high` where `has_high`."""
 
     low: PlanNode
     high: PlanNode

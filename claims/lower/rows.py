@@ -7,7 +7,7 @@ Invariants:
 - Nothing here takes a result or a truth from its caller without putting it into the condition that a prover checks.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.obligations import Obligation, RuleOnFacts
-from proofmint.claims.core.reals import FinishedSearches
+from proofmint.claims.core.reals import FinishedSearches, has_bounds
 from proofmint.claims.core.rule import Case, Level, Named, Rule
 from proofmint.claims.core.terms import TRUE, Term, all_of, truth, variable
 from proofmint.claims.core.tolerance import EXACTLY
@@ -23,6 +23,7 @@ from proofmint.claims.core.types import Type, sort_of
 from proofmint.claims.core.values import are_equal, as_term, equal
 from proofmint.claims.lower.loops.frames import FrameProgram
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
+from proofmint.claims.lower.real_numbers import RealNumbers
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,6 +58,12 @@ class RowRule:
         results = {name: named.type for name, named in self.results.items()}
         return {var.name: var.domain.type for var in self.rule.inputs} | results
 
+    def rewritten(self, change: Callable[[Term], Term]) -> "RowRule":
+        """Return the check with each result, claim and assumption changed."""
+        results = {name: replace(named, term=change(named.term)) for name, named in self.results.items()}
+        claims = {name: change(claim) for name, claim in self.claims.items()}
+        return replace(self, rule=self.rule.with_assumed(change), results=results, claims=claims)
+
     def case_of(self, facts: Mapping[str, Value]) -> Case:
         """Return the case of a row with these facts."""
         given = {**self.constants, **facts}
@@ -79,6 +86,10 @@ class RowTerms:
         }
         self.holds = {name: self._rule.holds(claim) for name, claim in check.claims.items()}
         self.sound = all_of([*self._rule.legal, *map(self._rule.defined.of, self.results.values())])
+
+    def has_value(self, claim: str) -> Term:
+        """Return the condition that a claim does not fail."""
+        return self._rule.defined.of(self._rule.value(self._check.claims[claim]))
 
     def confirming(self, values: Mapping[str, Term], truths: Mapping[str, Term], agrees: Mapping[str, Term]) -> Term:
         """Return the condition that the row is sound, that these are its results, and that its claims come out so.
@@ -125,18 +136,11 @@ class EvaluatedRow:
         results, tolerant = self.check.results, self.check.tolerant
         facts = {var.name: as_term(value, var.domain.type) for var, value in self.case.facts.items()}
         facts |= {name: as_term(self.claimed[name], results[name].type) for name in tolerant}
-        return RowTerms(self._searched(), facts).confirming(
+        return RowTerms(self.check.rewritten(FinishedSearches(self.case.evaluator).of), facts).confirming(
             {name: as_term(value, results[name].type) for name, value in self.right.items()},
             {name: truth(is_true) for name, is_true in self.truths.items()},
             {name: truth(self.agrees(name)) for name in tolerant},
         )
-
-    def _searched(self) -> RowRule:
-        """Return the check with the results of its searches on this row."""
-        check, found = self.check, FinishedSearches(self.case.evaluator).of
-        results = {name: replace(named, term=found(named.term)) for name, named in check.results.items()}
-        claims = {name: found(claim) for name, claim in check.claims.items()}
-        return replace(check, rule=check.rule.with_assumed(found), results=results, claims=claims)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +163,8 @@ class RowProgram:
         """Rewrite the terms. Raise LimitReached and OutOfTime."""
         self.check = check
         self.cells = cells = {name: variable(f"#cell {name}", sort_of(check.kinds[name])) for name in names}
-        terms, rewrite = RowTerms(check, cells, LinearDefinedness), FrameRewriter(check.codes, deadline).rewrite
+        terms = RowTerms(check.rewritten(RealNumbers().of), cells, LinearDefinedness)
+        rewrite = FrameRewriter(check.codes, deadline).rewrite
         self.holds = {name: rewrite(term) for name, term in terms.holds.items()}
         self.results = {name: rewrite(term) for name, term in terms.results.items()}
         self.agrees = {name: rewrite(term) for name, term in terms.agrees.items()}
@@ -170,6 +175,8 @@ class RowProgram:
         }
         # A false claim may have read an empty cell, which makes the row invalid.
         unless_empty = TRUE if cells.keys() >= {*check.inputs} else all_of(self.holds.values())
-        self.sound = rewrite(terms.sound) & unless_empty
+        # With real numbers, a claim that fails may only be unsettled.
+        settled = [rewrite(terms.has_value(name)) for name, claim in check.claims.items() if has_bounds([claim])]
+        self.sound = all_of([rewrite(terms.sound), *settled]) & unless_empty
         flags = (*self.holds.values(), *self.agrees.values(), *self.is_exact.values())
         self.program = FrameProgram([self.sound, *flags, *self.results.values()])

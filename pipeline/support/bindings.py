@@ -13,8 +13,8 @@ from typing import Any
 
 from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.check.loader import Files, load
-from proofmint.claims.check.real_functions import WHERE_ALLOWED
 from proofmint.claims.core.errors import InvalidInput, LimitReached, invalid_input
+from proofmint.claims.core.reals import WHERE_ALLOWED
 from proofmint.claims.core.source import Diagnostics, Place, Source, SourceError
 from proofmint.claims.core.text import TRUTHS
 from proofmint.claims.core.types import PURE_NUMBER, Choice, Domain, OptionalOf, Plain, Quantity, Type

@@ -13,12 +13,15 @@ _SAMPLED_ON_BOUNDS, _SAMPLED_EXACTLY = 1024, 16
 
 
 def draft_plan(
-    terms: Iterable[Term], ranges: Mapping[Term, Range], rows: Mapping[Term, Values] | None = None, bits: int | None = None
+    terms: Iterable[Term],
+    ranges: Mapping[Term, Range],
+    rows: Mapping[Term, Values] | None = None,
+    bits: int | None = None,
 ) -> Plan:
     """Return an unproved plan for terms whose variables lie in `ranges`. Raises LimitReached and UnknownOperator.
 
-    With `bits`, long numbers are bounded in fixed point. The plan settles most rows that are like `rows`, which must lie
-    within the ranges.
+    With `bits`, long numbers are bounded in fixed point. The plan settles most rows that are like `rows`, which must
+    lie within the ranges.
     """
     rows = rows or {var: np.array([within.least, within.most], object) for var, within in ranges.items()}
     compiler = PlanCompiler(ranges, _sample(rows, _SAMPLED_ON_BOUNDS if bits else _SAMPLED_EXACTLY), bits)

@@ -4,6 +4,7 @@ A number stays exact while that is cheap. On bounds, one that would grow long is
 rounding or comparison makes it exact again, on the rows that the bounds settle.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -97,7 +98,8 @@ class PlanCompiler:
     def _work_out(self, term: Term) -> PlanLemma | None:
         nodes, args = self.nodes, term.args
         if term.op is Op.CONST:
-            return self.lemma(term, (), lambda: Exact(nodes.truth(term.data) if term.sort is BOOL else Form({}, term.data)))
+            constant = nodes.truth(term.data) if term.sort is BOOL else Form({}, term.data)
+            return self.lemma(term, (), lambda: Exact(constant))
         if term.op is Op.VAR:
             form = self.guesses.get(term) or Form({nodes.inputs[term]: self._ranges[term].step})
             return self.lemma(term, (), lambda: Exact(form))
@@ -167,9 +169,11 @@ class PlanCompiler:
         if formula is None:
             return None
         value, when = self.split(formula)
-        return self.lemma(
-            term, (condition, formula), lambda: self._where(value, self.nodes.both(when, self._applying(condition))), way
-        )
+
+        def work_out() -> Exact:
+            return self._where(value, self.nodes.both(when, self._applying(condition)))
+
+        return self.lemma(term, (condition, formula), work_out, way)
 
     def _unrounded(self, term: Term) -> PlanLemma | None:
         """Return the lemma of a rounding to significant digits whose number has too few to be changed."""
@@ -270,10 +274,10 @@ class PlanCompiler:
                 x = self.bounded(args[0])
                 return self.lemma(term, (x,), lambda: fixed.negative(_bounds(x)))
             case Op.MUL | Op.DIV if args[1].op is Op.CONST or (term.op is Op.MUL and args[0].op is Op.CONST):
-                x, factor = (args[0], args[1].data) if args[1].op is Op.CONST else (args[1], args[0].data)
+                other, factor = (args[0], args[1].data) if args[1].op is Op.CONST else (args[1], args[0].data)
                 factor = 1 / factor if term.op is Op.DIV and factor else factor
-                other = self.bounded(x)
-                return self.lemma(term, (other,), lambda: fixed.times(_bounds(other), factor))
+                x = self.bounded(other)
+                return self.lemma(term, (x,), lambda: fixed.times(_bounds(x), factor))
             case Op.MUL:
                 changes = (fixed.for_squaring,) * (args[0] is args[1]) + (fixed.with_short_step, fixed.not_negative)
                 a, b = (self._weaker(self.bounded(arg), *changes) for arg in args)
@@ -297,7 +301,7 @@ class PlanCompiler:
         error = None if found.error is ZERO else self.bounded(found.error)
 
         def work_out() -> FixedPoint:
-            near = _bounds(formula) if error is None else fixed.widened(*fixed.aligned(_bounds(formula), _bounds(error)))
+            near = _bounds(formula) if error is None else fixed.widened(*self._aligned(formula, error))
             return fixed.provided(near, self._applying(condition))
 
         return self.lemma(term, (condition, formula, *filter(None, [error])), work_out, way)
@@ -312,10 +316,8 @@ class PlanCompiler:
         """Return a new variable whose value is near the logarithm of a number."""
         x, seen = _bounds(self.bounded(term)), self.estimates(term)
         logs = np.log(seen[(seen > 0) & np.isfinite(seen)])
-        least, most = (int((end + end / 2) / _GUESS_STEP) for end in (logs.min(initial=0) - 0.01, logs.max(initial=0) + 0.01))
-        of_step = np.log(x.step.numerator / 2 ** x.step.numerator.bit_length())
-        of_step -= np.log(x.step.denominator / 2 ** x.step.denominator.bit_length())
-        of_step += np.log(2) * (x.step.numerator.bit_length() - x.step.denominator.bit_length())
+        least, most = (int(1.5 * end / _GUESS_STEP) for end in (logs.min(initial=-0.01), logs.max(initial=0.01)))
+        of_step = math.log(x.step.numerator) - math.log(x.step.denominator)
 
         def guess(low: Values) -> Values:
             return np.asarray((np.log(low.astype(float)) + of_step) / float(_GUESS_STEP))

@@ -24,7 +24,7 @@ _SURE_GUESS_BITS = 112  # A float's guess at the quotient of a longer dividend n
 
 class FixedPointArithmetic:
     def __init__(self, nodes: NodeBuilder, bits: int) -> None:
-        self._nodes, self._bits, self._limit = nodes, bits, 2**bits
+        self._nodes, self._bits, self._limit = nodes, bits, 1 << bits
 
     def point(self, node: PlanNode, step: Fraction, when: PlanNode) -> FixedPoint:
         """Return the bounds of an exact number."""
@@ -33,7 +33,7 @@ class FixedPointArithmetic:
     def sizes(self, x: FixedPoint) -> NDArray[np.float64]:
         """Return about how many steps the number has in size, on the rows of the sample where it has a bound."""
         nodes = self._nodes
-        return np.abs(np.concatenate([nodes.floats(x.low, x.has_low), nodes.floats(x.high, x.has_high)]))
+        return np.concatenate([abs(nodes.floats(x.low, x.has_low)), abs(nodes.floats(x.high, x.has_high))])
 
     # Each of these gives other bounds on the same number, or its argument if that will do.
 
@@ -61,7 +61,7 @@ class FixedPointArithmetic:
         return FixedPoint(low, high, x.step, has_low, nodes.both(x.has_high, nodes.compare(Op.LE, x.high, top)))
 
     def for_squaring(self, x: FixedPoint) -> FixedPoint:
-        """Return bounds that give up the greatest rows' upper ones, where these would crowd out the usual rows' bits."""
+        """Return bounds with no upper one for the greatest rows, where those would crowd out the usual rows' bits."""
         sizes = self.sizes(x)
         usual = max(float(np.quantile(sizes, 0.1)) if len(sizes) else 0, float(min(1 / x.step, self._limit)))
         most = int(usual + 1) << self._bits // 5
@@ -117,7 +117,9 @@ class FixedPointArithmetic:
 
     def _divided(self, node: PlanNode, divisor: int, *, up: bool) -> PlanNode:
         nodes = self._nodes
-        return nodes.div(nodes.plus(node, nodes.const(divisor - 1)) if up and divisor > 1 else node, nodes.const(divisor))
+        return nodes.div(
+            nodes.plus(node, nodes.const(divisor - 1)) if up and divisor > 1 else node, nodes.const(divisor)
+        )
 
     def aligned(self, a: FixedPoint, b: FixedPoint) -> tuple[FixedPoint, FixedPoint]:
         """Return both with one step. Where it can, that keeps what is exact in either so."""

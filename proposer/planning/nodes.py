@@ -68,7 +68,7 @@ class NodeBuilder:
     def floats(self, node: PlanNode, where: PlanNode) -> NDArray[np.float64]:
         """Return about what a node is on those rows of the sample where a flag is true."""
         values, chosen = (np.broadcast_to(self.values(one), self.sampled) for one in (node, where))
-        return values[chosen].astype(float)
+        return np.asarray(values[chosen], float)
 
     def const(self, value: int) -> PlanNode:
         return self.node(Op.CONST, (), value, value)

@@ -1,6 +1,5 @@
 """Chooses among the formulas of claims/lower/expansions.py, and their sizes, from the ranges and the sample."""
 
-from collections.abc import Callable
 from itertools import count
 from math import factorial
 from typing import Protocol
@@ -25,9 +24,12 @@ class Compiled(Protocol):
     """What the compiler knows of the terms so far."""
 
     bits: int | None
-    form: Callable[[Term], Form | None]
-    estimates: Callable[[Term], Values]
-    guessed_logarithm: Callable[[Term], Term]
+
+    def form(self, term: Term) -> Form | None: ...
+
+    def estimates(self, term: Term) -> Values: ...
+
+    def guessed_logarithm(self, term: Term) -> Term: ...
 
 
 def exact_way(known: Compiled, term: Term) -> Way | None:

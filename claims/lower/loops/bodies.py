@@ -3,26 +3,24 @@
 Invariants:
 - Whoever chooses the plans is not trusted. A result is read from a plan by the body's own term.
 - A lane runs on a plan only if its values lie within the plan's ranges, which is all that the proof assumes.
+- A lane takes its results only from a plan that settles it.
 - Each plan that ran is reported, so that the kernel can ask for its theorem.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count as numbered
-from math import inf
 
 import numpy as np
 
 from proofmint.claims.core.binding import replace
-from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import Disagreement
 from proofmint.claims.core.terms import BOOL, Op, Term, make, variable, walk
 from proofmint.claims.lower.integer_columns import Amounts, Flags, Rows
 from proofmint.claims.lower.plan import Range
 from proofmint.claims.lower.running import PlanRunner
-from proofmint.claims.lower.unrolling import Basics
 
-MOST_ROUNDS = 3
+MOST_ROUNDS = 12
 
 
 def leaf_variable(place: int) -> Term:
@@ -37,7 +35,7 @@ class PlanRequest:
     terms: tuple[Term, ...]
     leaves: Sequence[Amounts]
     count: int
-    round: int  # So many plans have taken other lanes already.
+    tried: tuple[PlanRunner, ...] = ()  # These have left the lanes, as outside their ranges or unsettled.
 
     def within(self, ranges: Sequence[Range]) -> Flags | None:
         """Return which lanes are within the ranges, or None if all are. It does not compare steps."""
@@ -74,18 +72,18 @@ class PlannedBody:
         """Yield each of `count` lanes once, given a column for each operand. Raise Disagreement for an unfit plan."""
         terms, lanes = self._terms_on(tuple([one.over is not None for one in operands])), None
         leaves = [leaf for one in operands for leaf in one.leaves]
-        for done in range(MOST_ROUNDS):
-            request = PlanRequest(terms, leaves, count, done)
-            if (runner := choose(request)) is None:
-                break
-            if (inside := request.within(_ranges(runner, request))) is None:
-                yield BodyRun(lanes, runner, _results(runner, terms, leaves, count))
+        request = PlanRequest(terms, leaves, count)
+        while len(request.tried) < MOST_ROUNDS and (runner := choose(request)):
+            results, is_taken = _results(runner, request)
+            if is_taken.all():
+                yield BodyRun(lanes, runner, results)
                 return
             lanes = np.arange(count) if lanes is None else lanes
-            if taken := int(np.count_nonzero(inside)):
-                results = _results(runner, terms, [leaf.only(inside) for leaf in leaves], taken)
-                yield BodyRun(lanes[inside], runner, results)
-            lanes, leaves, count = lanes[~inside], [leaf.only(~inside) for leaf in leaves], count - taken
+            if is_taken.any():
+                yield BodyRun(lanes[is_taken], runner, results)
+            rest = np.flatnonzero(~is_taken)
+            lanes, count = lanes[rest], len(rest)
+            request = PlanRequest(terms, [leaf.only(rest) for leaf in request.leaves], count, (*request.tried, runner))
         yield BodyRun(lanes, None, [Amounts(np.zeros(count, np.int64))] * len(terms))
 
     def _terms_on(self, are_fractions: tuple[bool, ...]) -> tuple[Term, ...]:
@@ -95,8 +93,7 @@ class PlannedBody:
             for operand, is_fraction in zip(self.operands, are_fractions, strict=True):
                 value = next(leaves) / next(leaves) if is_fraction else next(leaves)
                 standing[operand] = value.eq(1) if operand.sort is BOOL else value
-            basics = Basics(Deadline(inf))
-            self._on_leaves[are_fractions] = tuple(map(basics.flat, replace(self._terms, standing).args))
+            self._on_leaves[are_fractions] = replace(self._terms, standing).args
         return self._on_leaves[are_fractions]
 
 
@@ -118,10 +115,21 @@ def _ranges(runner: PlanRunner, request: PlanRequest) -> list[Range]:
     return fitting
 
 
-def _results(runner: PlanRunner, terms: Sequence[Term], leaves: Sequence[Amounts], count: int) -> list[Amounts]:
-    """Return the value of each term in `count` lanes, which are all within the plan's ranges."""
-    values = runner.run({leaf_variable(at): leaf.units for at, leaf in enumerate(leaves)}, count)
-    return [
+def _results(runner: PlanRunner, request: PlanRequest) -> tuple[list[Amounts], Flags]:
+    """Return the value of each term in the lanes that are within a plan's ranges and that it settles, and which are."""
+    inside = request.within(_ranges(runner, request))
+    if inside is not None and not inside.any():
+        return [], inside
+    chosen, count = (slice(None), request.count) if inside is None else (inside, int(np.count_nonzero(inside)))
+    inputs = {leaf_variable(at): leaf.units[chosen] for at, leaf in enumerate(request.leaves)}
+    values, is_settled = runner.run(inputs, count)
+    results = [
         Amounts(values[one.node], one.step, values[one.over] if one.over else None, (one.node.least, one.node.most))
-        for one in (runner.plan.results[term] for term in terms)
+        for one in (runner.plan.results[term] for term in request.terms)
     ]
+    if not is_settled.all():
+        results = [one.only(is_settled) for one in results]
+    if inside is None:
+        return results, is_settled
+    inside[np.flatnonzero(inside)] = is_settled
+    return results, inside

@@ -22,17 +22,16 @@ from proofmint.claims.core.binding import opened
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import Op, Scalar, Term
-from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, bit_lengths, narrowed
+from proofmint.claims.core.terms import NUMBER, Op, Scalar, Term, walk
+from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, narrowed
 from proofmint.claims.lower.loops import list_steps
 from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
-from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, require_room, stacked
+from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, stacked
 from proofmint.claims.lower.loops.turns import take_turns
-from proofmint.claims.lower.plan import Plan
+from proofmint.claims.lower.plan import CALLED_OPS, Plan
 from proofmint.claims.lower.unrolling import PLANNED_OPS
 
 _MOST_TURNS = limits.EVALUATION_STEPS // 4  # These are one row's, with the loops around them. A turn takes four steps.
-_LONGEST_POWER = 20_000  # bits
 _STEPS = frozenset(PLANNED_OPS) - {Op.VAR}
 _REDUCED: dict[Op, np.ufunc] = {Op.SUM: np.add, Op.LEAST: np.minimum, Op.GREATEST: np.maximum}
 
@@ -48,8 +47,10 @@ class FrameProgram:
     def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> PlannedBody:
         """Return the body for these terms in a frame that binds these names. What reads none of them is an operand."""
         if (terms, names) not in self._bodies:
+            unrounded = _unrounded(terms)
             self._bodies[terms, names] = PlannedBody(
-                terms, lambda part: _is_step(part) and not (part.free and names.isdisjoint(part.free))
+                terms,
+                lambda part: _is_step(part) and (part in unrounded or not (part.free and names.isdisjoint(part.free))),
             )
         return self._bodies[terms, names]
 
@@ -138,8 +139,6 @@ class _Frame:
             case Op.FIELD:
                 column: ValueColumn = args[0].fields[term.data]
                 return column
-            case Op.POW:
-                return self._power(args[0], args[1].wholes())
             case Op.LIST if args:
                 return list_steps.listed(args, self._count)
             case Op.LIST | Op.MISSING:
@@ -200,16 +199,6 @@ class _Frame:
         is_beyond = (counts > limits.LIST_ITEMS) | (np.abs(first) == FAR) | (np.abs(stop) == FAR)
         return Lists(first, self._unless(is_beyond, counts), None)
 
-    def _power(self, base: Amounts, exponent: Rows) -> Amounts:
-        """Return exact powers, as fractions of Python's integers."""
-        above, below = (part.astype(object) for part in base.in_lowest_terms())
-        bits, size = np.maximum(bit_lengths(above), bit_lengths(below)), np.abs(exponent)
-        size = self._unless(size > _LONGEST_POWER // bits, size)
-        require_room(bits=int((bits * size).sum()))
-        is_inverted = (exponent < 0) & (above != 0)
-        above, below = np.where(is_inverted, np.sign(above) * below, above), np.where(is_inverted, abs(above), below)
-        return Amounts(narrowed(above ** size.astype(object)), over=narrowed(below ** size.astype(object)))
-
     def _at_most(self, lists: Lists, turns: int) -> Lists:
         """Return the lists, but leave each lane whose loop has more turns, with those of the loops around it."""
         counts = self._unless(lists.counts * self._repeats > turns, lists.counts)
@@ -243,8 +232,17 @@ class _Frame:
 
 def _is_step(term: Term) -> bool:
     """Return whether a plan can compute the term from its arguments."""
-    is_open_power = term.op is Op.POW and term.args[1].op is not Op.CONST
-    return term.op in _STEPS and isinstance(term.sort, Scalar) and not is_open_power
+    return term.op in _STEPS and isinstance(term.sort, Scalar)
+
+
+def _unrounded(terms: Sequence[Term]) -> set[Term]:
+    """Return the parts that hold a power or a real function that nothing has rounded. A plan may have only bounds."""
+    found = set[Term]()
+    for part in walk(terms, into=_is_step):
+        is_long = part.op in CALLED_OPS and part.op is not Op.ROOT
+        if is_long or (part.sort is NUMBER and part.op is not Op.WHOLE and not found.isdisjoint(part.args)):
+            found.add(part)
+    return found
 
 
 def _fields(terms: Sequence[Term]) -> Iterator[Term]:

@@ -97,7 +97,7 @@ class FrameRewriter(FilterUnroller):
         if op is Op.IF and isinstance(term.sort, RecordSort):
             parts = {name: choose(args[0], field(args[1], name), field(args[2], name)) for name, _ in term.sort.fields}
             return _record(parts)
-        return None if op in (Op.POW, Op.SORTED, Op.DISTINCT) else super().step(term)
+        return None if op in (Op.POW, Op.ROOT, Op.SORTED, Op.DISTINCT) else super().step(term)
 
     def _is_at_most(self, count: Term, most: int) -> bool:
         return (flat := self.flat(count)).op is Op.CONST and flat.data <= most

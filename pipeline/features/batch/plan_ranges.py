@@ -12,11 +12,12 @@ from proofmint.claims.lower.plan import Range
 
 Ranges = tuple[Range, ...]
 _SAMPLE = 2_000
+_SHORT, _SPARE_BITS = 2**40, 6
 
 
-def ranges_of(leaves: Sequence[Amounts], slack: int) -> Ranges:
-    """Return ranges that hold all lanes, with their lengths in bits rounded up to a multiple of `slack`."""
-    return tuple([_around(leaf, *leaf.extremes, slack) for leaf in leaves])
+def ranges_of(leaves: Sequence[Amounts]) -> Ranges:
+    """Return ranges that hold all lanes, and much more. A plan checks its own steps where that is too much for them."""
+    return tuple([_ample(leaf) for leaf in leaves])
 
 
 def usual_ranges(leaves: Sequence[Amounts], share: float, spare_bits: int) -> Ranges:
@@ -29,11 +30,12 @@ def usual_ranges(leaves: Sequence[Amounts], share: float, spare_bits: int) -> Ra
     return tuple(ranges)
 
 
-def covers(outer: Sequence[Range], leaves: Sequence[Amounts]) -> bool:
-    """Return whether every lane is within the ranges, which have the leaves' steps."""
-    return all(
-        one.least <= leaf.extremes[0] and leaf.extremes[1] <= one.most for one, leaf in zip(outer, leaves, strict=True)
-    )
+def _ample(leaf: Amounts) -> Range:
+    (least, most), (lowest, highest) = leaf.extremes, leaf.expected
+    if lowest is not None and highest is not None and -_SHORT < lowest <= least and most <= highest < _SHORT:
+        return Range(leaf.step, lowest, highest)
+    spare = _SPARE_BITS if max(-least, most) < _SHORT else 0
+    return _around(leaf, least << spare if least < 0 else least, most << spare if most > 0 else most, 8)
 
 
 def _around(leaf: Amounts, least: int, most: int, slack: int) -> Range:
@@ -41,10 +43,11 @@ def _around(leaf: Amounts, least: int, most: int, slack: int) -> Range:
     bits = max(1, least.bit_length(), most.bit_length())
     if bits > 64:  # Long numbers cost the same in any range, so their ranges double.
         slack = min(4096, 2 ** (bits - 1).bit_length())
-    size, (lowest, highest) = 2 ** (-(-bits // slack) * slack) - 1, leaf.expected
-    start = -size if least < 0 else 0
+    rounded = -(-bits // slack) * slack
+    size, (lowest, highest) = 2 ** (min(rounded, 63) if bits <= 63 else rounded) - 1, leaf.expected
+    (seen_least, seen_most), start = leaf.extremes, -size if least < 0 else 0
     return Range(
         leaf.step,
-        max(start, lowest) if lowest is not None and lowest <= least else start,
-        min(size, highest) if highest is not None and most <= highest else size,
+        max(start, lowest) if lowest is not None and lowest <= max(least, seen_least) else start,
+        min(size, highest) if highest is not None and min(most, seen_most) <= highest else size,
     )

@@ -6,11 +6,12 @@ No value from here is ever shown. The caller compares the final one with the min
 from fractions import Fraction
 from typing import Any
 
-from proofmint.claims.check.real_functions import EXP, LOG, is_real_call
+from proofmint.claims.check.real_functions import is_real_call
 from proofmint.claims.check.solving import Solved
 from proofmint.claims.core import arithmetic
 from proofmint.claims.core.evaluator import Evaluator, Scope
 from proofmint.claims.core.real_bounds import exp_bound, log_bound, rational_power
+from proofmint.claims.core.reals import EXP, LOG
 from proofmint.claims.core.terms import Mode, Op, Term
 
 _BITS = Fraction(128)

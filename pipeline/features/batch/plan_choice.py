@@ -1,0 +1,93 @@
+"""Decides which plan is to take some lanes of a body, and drafts a new one where that pays. Nothing here is trusted.
+
+Lanes go to a plan in 64 bits, then to an exact one on long integers, and last to one with long bounds. Each kind waits
+for ever more lanes before it drafts again, so the cost of proving does not follow the data.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from proofmint.claims.core.errors import LimitReached
+from proofmint.claims.lower.loops.bodies import PlanRequest, leaf_variable
+from proofmint.claims.lower.running import PlanRunner
+from proofmint.pipeline.features.batch.plan_ranges import Ranges, ranges_of, usual_ranges
+from proofmint.proposer.planning import draft_plan
+from proofmint.proposer.planning.fixed_point import NARROW_BITS
+
+_LONG_BITS = 200
+_WORTH_A_PLAN = 2_000  # So many lanes cost as much on long integers as a plan does to prove.
+_TRIAL_LANES, _LONG_TRIAL_LANES = 2_000, 24
+_USUAL = ((0.99, 2), (0.5, 12), (0.5, 4))  # Each is a share of the lanes, and bits to spare.
+
+
+@dataclass(eq=False)
+class PlanKind:
+    """The proved plans of one kind for a body, of which the latest is first."""
+
+    bits: int | None  # of its bounds, or None for exact numbers
+    proved: list[PlanRunner] = field(default_factory=list)
+    drafts: int = 0
+    missed: int = 0  # So many lanes found no plan of this kind since the last draft.
+    has_failed: bool = False  # The last draft was of no use.
+
+    def fitting(self, request: PlanRequest) -> PlanRunner | None:
+        """Return a proved plan that has not had these lanes, and whose ranges hold all of them or else most."""
+        best, most = None, 0.5
+        for runner in tuple(self.proved):  # Another thread may add to it.
+            if runner not in request.tried:
+                if (inside := request.within(tuple(runner.plan.ranges.values()))) is None:
+                    return runner
+                best, most = (runner, share) if (share := float(inside.mean())) >= most else (best, most)
+        return best
+
+    def is_due(self, request: PlanRequest) -> bool:
+        """Count lanes that found no plan, and return whether a draft is now worth its cost."""
+        self.missed += request.count
+        is_first = not request.tried if self.bits == NARROW_BITS else {*request.tried}.isdisjoint(self.proved)
+        if is_first and not self.has_failed:  # No plan has their ranges, and those grow by many bits at a time.
+            return True
+        least = _WORTH_A_PLAN if self.bits == NARROW_BITS else 2
+        return self.missed >= least << self.drafts
+
+    def draft(self, request: PlanRequest) -> PlanRunner | None:
+        """Return the draft that settles the most lanes of a trial, or None if none settles enough."""
+        is_narrow = self.bits == NARROW_BITS
+        best, most = None, 0.3 if is_narrow else 0.0
+        for ranges in self._ranges(request):
+            if (found := self._tried(request, ranges)) and found[1] > most:
+                best, most = found
+            if most >= 0.95 or (found and (not is_narrow or request.within(ranges) is not None)):
+                break
+        self.drafts, self.missed, self.has_failed = self.drafts + 1, 0, best is None
+        return best
+
+    def _ranges(self, request: PlanRequest) -> Iterator[Ranges]:
+        """Yield ranges for all lanes, and then ones that leave out the outliers, if there are any."""
+        yield ranges_of(request.leaves)
+        for share, spare in _USUAL:
+            if request.within(ranges := usual_ranges(request.leaves, share, spare)) is not None:
+                yield ranges
+
+    def _tried(self, request: PlanRequest, ranges: Ranges) -> tuple[PlanRunner, float] | None:
+        """Return a draft with the share of the lanes that it settles in a trial, or None if there is no such draft."""
+        is_narrow, inside = self.bits == NARROW_BITS, request.within(ranges)
+        lanes = np.arange(request.count) if inside is None else np.flatnonzero(inside)
+        if not len(lanes) or (is_narrow and any(max(-one.least, one.most).bit_length() > 63 for one in ranges)):
+            return None
+        rows = {leaf_variable(at): leaf.units[lanes] for at, leaf in enumerate(request.leaves)}
+        try:
+            runner = PlanRunner(draft_plan(request.terms, dict(zip(rows, ranges, strict=True)), rows, self.bits))
+        except (LimitReached, RecursionError):
+            return None
+        if is_narrow and not runner.is_narrow:
+            return None
+        stride = -(-len(lanes) // (_TRIAL_LANES if is_narrow else _LONG_TRIAL_LANES))
+        _, is_settled = runner.run({var: units[::stride] for var, units in rows.items()}, len(lanes[::stride]))
+        return runner, float(is_settled.mean()) * len(lanes) / request.count
+
+
+def plan_kinds() -> list[PlanKind]:
+    """Return the kinds of plan for a new body, in the order in which they are tried."""
+    return [PlanKind(NARROW_BITS), PlanKind(None), PlanKind(_LONG_BITS)]
