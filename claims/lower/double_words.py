@@ -5,7 +5,7 @@ Invariants:
 - A dividend is held as `high × 2⁶² + middle × 2³¹ + low`. The limits on the parts keep each of these within 64 bits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ class DoubleWord:
     factors: tuple[PlanNode, ...]
     plus: PlanNode | None
     divisor: PlanNode
+    cap: int | None = None  # The step is the lesser of this and the quotient, which may then be of any size.
 
     @property
     def nodes(self) -> tuple[PlanNode, ...]:
@@ -45,14 +46,27 @@ class DoubleWord:
         """Return the quotient on each row."""
         plus: Values | int = 0 if self.plus is None else self.plus.least if self.plus.op is Op.CONST else values[-2]
         high, middle, low = _dividend(values[0], values[1], plus) if self.factors else _thirds(plus)
-        if (shift := self.shift) is not None:
+        if (shift := self.shift) is None:
+            return _divided(*_halves(high, middle, low), values[-1])
+        if self.cap is None:
             return _shifted(high, middle, low, shift)
-        return _divided(*_halves(high, middle, low), values[-1])
+        high, low = _halves(high, middle, low)
+        high = np.minimum(high, 2 ** (shift - 1))  # From here on, the quotient is past any cap.
+        return np.asarray(np.minimum((high << (_WORD - shift)) + (low >> shift), self.cap))
 
 
 def double_word(node: PlanNode) -> DoubleWord | None:
     """Return the parts of a quotient in 64 bits whose dividend is longer, or None if the node is no such step."""
-    if node.op is not Op.DIV or node.size > FACTOR_LIMIT or node.args[0].is_narrow:
+    if node.size > FACTOR_LIMIT:
+        return None
+    if node.op is Op.MIN and node.args[1].op is Op.CONST and (found := _parts(node.args[0])):
+        is_capped = found.shift in range(1, _WORD + 1) and node.args[0].least >= 0 and node.args[1].size <= FACTOR_LIMIT
+        return replace(found, cap=node.args[1].least) if is_capped and node.args[0].size > FACTOR_LIMIT else None
+    return _parts(node)
+
+
+def _parts(node: PlanNode) -> DoubleWord | None:
+    if node.op is not Op.DIV or node.args[0].is_narrow:
         return None
     (dividend, divisor), plus = node.args, None
     if dividend.op is Op.ADD:

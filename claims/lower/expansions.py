@@ -120,7 +120,8 @@ def _by_series(term: Term, way: Way) -> Expansion:
 def _near_guess(term: Term, way: Way) -> Expansion:
     """For any `g`, log(x) = g + log(1 + w) with w = x / exp(g) - 1, and log(1 + w) is within w² of a small `w`."""
     guess, near = way.guess or ZERO, Fraction(1, 2 ** (way.size + 1))
-    rest = term.args[0] * make(Op.EXP, -guess) - 1
+    half = make(Op.EXP, -guess / 2)  # It needs half the bits that the whole would.
+    rest = term.args[0] * half * half - 1
     return Expansion(guess + rest, within(rest, near), number(near**2))
 
 

@@ -279,8 +279,7 @@ class PlanCompiler:
                 x = self.bounded(other)
                 return self.lemma(term, (x,), lambda: fixed.times(_bounds(x), factor))
             case Op.MUL:
-                changes = (fixed.for_squaring,) * (args[0] is args[1]) + (fixed.with_short_step, fixed.not_negative)
-                a, b = (self._weaker(self.bounded(arg), *changes) for arg in args)
+                a, b = (self._weaker(self.bounded(arg), fixed.with_short_step, fixed.not_negative) for arg in args)
                 if max(_bounds(a).low.least, _bounds(b).low.least) < 0:
                     return self._bounded_by(term, Way("size", int(self.form(args[0]) is None)))
                 return self.lemma(term, (a, b), lambda: fixed.product(_bounds(a), _bounds(b)))

@@ -18,6 +18,7 @@ from proofmint.proposer.planning.nodes import NodeBuilder
 
 NARROW_BITS = 60  # A sum of two such numbers is still a factor for a double-word step.
 _ROOM = 8  # times the sample's greatest value, for later rows
+_WORTH_A_CAP = 6  # bits of a product that its factors' ranges would waste
 _LONGEST_ODD_BITS = 32  # of a step, which is otherwise made a power of two
 _SURE_GUESS_BITS = 112  # A float's guess at the quotient of a longer dividend needs Python's integers.
 
@@ -59,13 +60,6 @@ class FixedPointArithmetic:
         low, high = (nodes.extreme(Op.MIN, nodes.extreme(Op.MAX, end, bottom), top) for end in (x.low, x.high))
         has_low = nodes.both(x.has_low, nodes.compare(Op.LE, bottom, x.low))
         return FixedPoint(low, high, x.step, has_low, nodes.both(x.has_high, nodes.compare(Op.LE, x.high, top)))
-
-    def for_squaring(self, x: FixedPoint) -> FixedPoint:
-        """Return bounds with no upper one for the greatest rows, where those would crowd out the usual rows' bits."""
-        sizes = self.sizes(x)
-        usual = max(float(np.quantile(sizes, 0.1)) if len(sizes) else 0, float(min(1 / x.step, self._limit)))
-        most = int(usual + 1) << self._bits // 5
-        return self.capped(x, most) if _size(x) > _ROOM * most else x
 
     def not_negative(self, x: FixedPoint) -> FixedPoint:
         """Return bounds whose lower one is never negative, if the sample's numbers are not."""
@@ -170,13 +164,37 @@ class FixedPointArithmetic:
         """Return the bounds of a product, of which one factor has a lower bound that is never negative."""
         nodes, zero = self._nodes, self._nodes.const(0)
         a, b = (a, b) if b.low.least >= 0 else (b, a)
-        divisor = 2 ** max(0, (_size(a) * _size(b) - 1).bit_length() - self._bits)
+        most = _size(a) * _size(b)
+        if a.low.least >= 0 and (needed := self._room_for_product(a, b)) << _WORTH_A_CAP < most > self._limit:
+            return self._capped_product(a, b, 2 ** max(1, needed.bit_length() - self._bits))
+        divisor = 2 ** max(0, (most - 1).bit_length() - self._bits)
         is_low_below = nodes.compare(Op.LT, a.low, zero)
         is_high_below = nodes.no if a.low.least >= 0 else nodes.compare(Op.LT, a.high, zero)
         low = self._divided(nodes.times(a.low, nodes.choose(is_low_below, b.high, b.low)), divisor, up=False)
         high = self._divided(nodes.times(a.high, nodes.choose(is_high_below, b.low, b.high)), divisor, up=True)
         has_low = nodes.both(a.has_low, b.has_low, nodes.choose(is_low_below, b.has_high, nodes.yes))
         has_high = nodes.both(a.has_low if a.low.least >= 0 else nodes.yes, b.has_low, a.has_high, b.has_high)
+        return FixedPoint(low, high, a.step * b.step * divisor, has_low, has_high)
+
+    def _room_for_product(self, a: FixedPoint, b: FixedPoint) -> int:
+        """Return how large a product may get. A power gives up its greatest rows where they would crowd out the rest."""
+        nodes, cited = self._nodes, dict(self._nodes.cited)
+        where = nodes.both(a.has_low, b.has_low)
+        nodes.cited = cited
+        seen = (nodes.floats(a.low, where) + 1) * (nodes.floats(b.low, where) + 1)
+        most = _ROOM * int(seen.max(initial=1))
+        if a != b or not len(seen):
+            return most
+        return min(most, max(int(np.quantile(seen, 0.1)), ceil(1 / a.step**2)) << 2 * self._bits // 5)
+
+    def _capped_product(self, a: FixedPoint, b: FixedPoint, divisor: int) -> FixedPoint:
+        """Return the bounds of a product of numbers that are not negative, with no upper one where it overflows."""
+        nodes, zero, cap = self._nodes, self._nodes.const(0), self._nodes.const(self._limit)
+        low = nodes.extreme(Op.MIN, self._divided(nodes.times(a.low, b.low), divisor, up=False), cap)
+        highs = nodes.times(nodes.extreme(Op.MAX, a.high, zero), nodes.extreme(Op.MAX, b.high, zero))
+        high = nodes.extreme(Op.MIN, self._divided(highs, divisor, up=True), cap)
+        has_low = nodes.both(a.has_low, b.has_low)
+        has_high = nodes.both(has_low, a.has_high, b.has_high, nodes.compare(Op.LT, high, cap))
         return FixedPoint(low, high, a.step * b.step * divisor, has_low, has_high)
 
     def inverse(self, x: FixedPoint) -> FixedPoint:

@@ -166,10 +166,10 @@ mint: [payment, balance]
 def test_loops_and_powers_take_plans_whatever_their_counts(results, monkeypatch, lean_checkers):
     rows = [["principal", "rate", "months"]] + [[f"{900 + 37 * n}.10", f"0.00{n % 7}5", "36"[n % 2]] for n in range(16)]
     report, by_plans = results(LOAN, [*rows, ["1000", "0.01", "12"]])
-    assert {path.name: path.rows for path in report.rows.paths} == {"wide": 17}
+    assert {path.name: path.rows for path in report.rows.paths} == {"fast": 17}
     assert by_plans[-1]["verified_payment"] == "88.85"
     paths = results(LOAN, rows, checkers=lean_checkers)[0].rows.paths
-    assert [(path.name, path.checked_by) for path in paths] == [("wide", ("z3", "lean"))]
+    assert [(path.name, path.checked_by) for path in paths] == [("fast", ("z3", "lean"))]
     monkeypatch.setattr(planned, "FEWEST_ROWS", 10**9)
     assert results(LOAN, rows)[1] == by_plans[:-1]
 

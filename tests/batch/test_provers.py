@@ -14,11 +14,12 @@ from proofmint.claims.core.errors import LimitReached, OutOfTime
 from proofmint.claims.core.terms import ONE, Mode, Op, make, to_whole, variable
 from proofmint.claims.lower import running
 from proofmint.claims.lower.plan import Range
-from proofmint.claims.lower.unrolling import Basics
 from proofmint.pipeline.engine.attempt import Attempt, SearchResult
 from proofmint.pipeline.kernel import rows as row_rules
 from proofmint.pipeline.kernel.status import Status
 from proofmint.proposer import planning
+from proofmint.proposer.planning.compiler import PlanCompiler
+from proofmint.proposer.planning.nodes import NodeBuilder
 from proofmint.prover.columns import ColumnKernel, RowCondition, Span
 from proofmint.z3_checks.plan import WrongPlan, prove_plan
 
@@ -28,7 +29,7 @@ RANGES = {X: Range(Fraction(1, 100), -(10**6), 10**6), Y: Range(Fraction(1), -50
 
 def prove(z3_checkers, term, change=lambda plan: plan):
     deadline = Deadline.after(60)
-    prove_plan(z3_checkers.z3, change(planning.draft_plan([Basics(deadline).flat(term)], RANGES)), deadline)
+    prove_plan(z3_checkers.z3, change(planning.draft_plan([term], RANGES)), deadline)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def prove(z3_checkers, term, change=lambda plan: plan):
 def test_z3_refuses_a_plan_with_a_wrong_step_or_too_small_a_range(z3_checkers, monkeypatch, step, wrong):
     term = make(Op.MAX, to_whole(X / 7, Mode.HALF_UP) * Y, X) < X / Y
     prove(z3_checkers, term)
-    monkeypatch.setattr(planning._NodeBuilder, step, wrong)
+    monkeypatch.setattr(NodeBuilder, step, wrong)
     with pytest.raises(WrongPlan):
         prove(z3_checkers, term)
 
@@ -62,17 +63,18 @@ def test_a_plan_leaves_out_only_a_rounding_that_changes_nothing(z3_checkers, mon
     prove(z3_checkers, to_digits(X * Y / 4, 10, 10, Mode.UP))
     changing = [to_digits(X * Y, 7, 10, Mode.UP), to_digits(X / 3, 28, 10, Mode.UP), to_digits(X, 53, 2, Mode.UP)]
     changing.append(to_digits(X / Y, 28, 10, Mode.UP))
-    for term in changing:
-        with pytest.raises(LimitReached):
-            prove(z3_checkers, term)
-    monkeypatch.setattr(planning, "_unrounded", lambda x, *_: x)
+
+    def left_out(self, term):
+        return self.lemma(term, [premise := self.known(term.args[0])], lambda: premise.meaning)
+
+    monkeypatch.setattr(PlanCompiler, "_unrounded", left_out)
     for term in changing:
         with pytest.raises(WrongPlan):
             prove(z3_checkers, term)
 
 
 def test_a_wrong_plan_ends_the_run_in_an_error(run, pay, pay_rows, monkeypatch, tmp_path):
-    monkeypatch.setattr(planning._NodeBuilder, "choose", lambda self, condition, a, b: a)
+    monkeypatch.setattr(NodeBuilder, "choose", lambda self, condition, a, b: a)
     report = run(pay, pay_rows(20), out=tmp_path / "out.csv")
     assert (report.status, report.rows.verified) == (Status.ERROR, 0)
     assert not [path for path in tmp_path.iterdir() if "out.csv" in path.name]

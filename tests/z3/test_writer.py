@@ -13,7 +13,7 @@ from proofmint.claims.core.terms import ListSort, Mode, Op, make, number, to_who
 from proofmint.claims.lower import facts
 from proofmint.claims.lower.flatten import Flattener
 from proofmint.claims.lower.grids import Grids
-from proofmint.claims.lower.plan import Range
+from proofmint.claims.lower.plan import PlanLemma, Range
 from proofmint.claims.lower.unfolding import power_formula
 from proofmint.claims.lower.unrolling import Basics
 from proofmint.proposer.planning import draft_plan
@@ -59,8 +59,8 @@ def test_a_plan_for_an_operator_with_no_rule_is_neither_drafted_nor_proved(z3_ch
     with pytest.raises(UnknownOperator):
         draft_plan([size], ranges)
     plan = draft_plan([X], ranges)
-    meanings = {**plan.meanings, size: plan.meanings[X]}
-    plan = replace(plan, meanings=meanings, results={size: plan.results[X]}, cited_for_results={size: []})
+    lemma = PlanLemma(size, plan.results[X].meaning, plan.lemmas)
+    plan = replace(plan, lemmas=[*plan.lemmas, lemma], results={size: plan.results[X]})
     with pytest.raises(UnknownOperator):
         prove_plan(z3_checkers.z3, plan, Deadline.after(60))
 

@@ -47,7 +47,7 @@ class FrameProgram:
     def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> PlannedBody:
         """Return the body for these terms in a frame that binds these names. What reads none of them is an operand."""
         if (terms, names) not in self._bodies:
-            unrounded = _unrounded(terms)
+            unrounded = unrounded_parts(terms)
             self._bodies[terms, names] = PlannedBody(
                 terms,
                 lambda part: _is_step(part) and (part in unrounded or not (part.free and names.isdisjoint(part.free))),
@@ -235,7 +235,7 @@ def _is_step(term: Term) -> bool:
     return term.op in _STEPS and isinstance(term.sort, Scalar)
 
 
-def _unrounded(terms: Sequence[Term]) -> set[Term]:
+def unrounded_parts(terms: Sequence[Term]) -> set[Term]:
     """Return the parts that hold a power or a real function that nothing has rounded. A plan may have only bounds."""
     found = set[Term]()
     for part in walk(terms, into=_is_step):

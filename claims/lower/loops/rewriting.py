@@ -8,7 +8,7 @@ Invariants:
 
 from collections.abc import Callable, Mapping
 
-from proofmint.claims.core.binding import apply, close, function, opened, substitute
+from proofmint.claims.core.binding import apply, close, function, opened, reachable, substitute
 from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.operators.workdays import is_weekday, weekdays_through
@@ -32,6 +32,8 @@ from proofmint.claims.core.terms import (
     make,
     walk,
 )
+from proofmint.claims.lower.loops.frames import unrounded_parts
+from proofmint.claims.lower.plan import CALLED_OPS
 from proofmint.claims.lower.unrolling import PLANNED_OPS, FilterUnroller
 
 SHORT = 16
@@ -87,6 +89,8 @@ class FrameRewriter(FilterUnroller):
         op, args = term.op, term.args
         if op in (Op.FOLD, Op.SCAN) and args[3:]:  # Hinted invariants are not evaluated.
             return term.with_args(args[:3])
+        if op is Op.FOLD and self._has_costly_turn(term):
+            return None
         if op in _FROM_LISTS and self._most_items(args[0], op in _REDUCTIONS) > SHORT:
             is_as_long = op is Op.LEN and (source := self.head(args[0])).op in (Op.MAP, Op.SCAN, Op.SORTED)
             return length(source.args[0]) if is_as_long else None
@@ -98,6 +102,13 @@ class FrameRewriter(FilterUnroller):
             parts = {name: choose(args[0], field(args[1], name), field(args[2], name)) for name, _ in term.sort.fields}
             return _record(parts)
         return None if op in (Op.POW, Op.ROOT, Op.SORTED, Op.DISTINCT) else super().step(term)
+
+    def _has_costly_turn(self, fold: Term) -> bool:
+        """Return whether a turn bounds numbers and leaves an exact one, as in `solve`. One plan then serves them all."""
+        if not any(part.op in CALLED_OPS for part in reachable([fold.args[2]])):
+            return False
+        body = self.flat(opened(opened(fold.args[2])[1])[1])
+        return body.sort is NUMBER and body not in unrounded_parts([body])
 
     def _is_at_most(self, count: Term, most: int) -> bool:
         return (flat := self.flat(count)).op is Op.CONST and flat.data <= most

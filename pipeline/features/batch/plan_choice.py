@@ -16,8 +16,9 @@ from proofmint.pipeline.features.batch.plan_ranges import Ranges, ranges_of, usu
 from proofmint.proposer.planning import draft_plan
 from proofmint.proposer.planning.fixed_point import NARROW_BITS
 
-_LONG_BITS = 200
-_WORTH_A_PLAN = 2_000  # So many lanes cost as much on long integers as a plan does to prove.
+_LONG_BITS = 140
+# By the bits of a plan's bounds: so many lanes cost about as much on the next path as the plan does to prove.
+_WORTH_A_PLAN = {NARROW_BITS: 1_000, None: 2, _LONG_BITS: 24}
 _TRIAL_LANES, _LONG_TRIAL_LANES = 2_000, 24
 _USUAL = ((0.99, 2), (0.5, 12), (0.5, 4))  # Each is a share of the lanes, and bits to spare.
 
@@ -46,10 +47,9 @@ class PlanKind:
         """Count lanes that found no plan, and return whether a draft is now worth its cost."""
         self.missed += request.count
         is_first = not request.tried if self.bits == NARROW_BITS else {*request.tried}.isdisjoint(self.proved)
-        if is_first and not self.has_failed:  # No plan has their ranges, and those grow by many bits at a time.
+        if is_first and not self.has_failed and self.bits != _LONG_BITS:  # Ranges grow by many bits at a time.
             return True
-        least = _WORTH_A_PLAN if self.bits == NARROW_BITS else 2
-        return self.missed >= least << self.drafts
+        return self.missed >= _WORTH_A_PLAN[self.bits] << self.drafts
 
     def draft(self, request: PlanRequest) -> PlanRunner | None:
         """Return the draft that settles the most lanes of a trial, or None if none settles enough."""
