@@ -177,7 +177,7 @@ class FixedPointArithmetic:
         return FixedPoint(low, high, a.step * b.step * divisor, has_low, has_high)
 
     def _room_for_product(self, a: FixedPoint, b: FixedPoint) -> int:
-        """Return how large a product may get. A power gives up its greatest rows where they would crowd out the rest."""
+        """Return how large a product may get. A power gives up its greatest rows if they crowd out the rest."""
         nodes, cited = self._nodes, dict(self._nodes.cited)
         where = nodes.both(a.has_low, b.has_low)
         nodes.cited = cited

@@ -104,7 +104,7 @@ class FrameRewriter(FilterUnroller):
         return None if op in (Op.POW, Op.ROOT, Op.SORTED, Op.DISTINCT) else super().step(term)
 
     def _has_costly_turn(self, fold: Term) -> bool:
-        """Return whether a turn bounds numbers and leaves an exact one, as in `solve`. One plan then serves them all."""
+        """Return whether a turn bounds numbers and leaves an exact one, as in `solve`, so one plan serves all."""
         if not any(part.op in CALLED_OPS for part in reachable([fold.args[2]])):
             return False
         body = self.flat(opened(opened(fold.args[2])[1])[1])

@@ -4,13 +4,17 @@ Lanes go to a plan in 64 bits, then to an exact one on long integers, and last t
 for ever more lanes before it drafts again, so the cost of proving does not follow the data.
 """
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 import numpy as np
 
 from proofmint.claims.core.errors import LimitReached
+from proofmint.claims.core.terms import Term
 from proofmint.claims.lower.loops.bodies import PlanRequest, leaf_variable
+from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.running import PlanRunner
 from proofmint.pipeline.features.batch.plan_ranges import Ranges, ranges_of, usual_ranges
 from proofmint.proposer.planning import draft_plan
@@ -25,18 +29,18 @@ _USUAL = ((0.99, 2), (0.5, 12), (0.5, 4))  # Each is a share of the lanes, and b
 
 @dataclass(eq=False)
 class PlanKind:
-    """The proved plans of one kind for a body, of which the latest is first."""
+    """The plans of one kind for a body, of which the latest is first."""
 
     bits: int | None  # of its bounds, or None for exact numbers
-    proved: list[PlanRunner] = field(default_factory=list)
+    plans: list[PlanRunner] = field(default_factory=list)
     drafts: int = 0
     missed: int = 0  # So many lanes found no plan of this kind since the last draft.
     has_failed: bool = False  # The last draft was of no use.
 
     def fitting(self, request: PlanRequest) -> PlanRunner | None:
-        """Return a proved plan that has not had these lanes, and whose ranges hold all of them or else most."""
+        """Return a plan that has not had these lanes, and whose ranges hold all of them or else most."""
         best, most = None, 0.5
-        for runner in tuple(self.proved):  # Another thread may add to it.
+        for runner in tuple(self.plans):  # Another thread may add to it.
             if runner not in request.tried:
                 if (inside := request.within(tuple(runner.plan.ranges.values()))) is None:
                     return runner
@@ -46,7 +50,7 @@ class PlanKind:
     def is_due(self, request: PlanRequest) -> bool:
         """Count lanes that found no plan, and return whether a draft is now worth its cost."""
         self.missed += request.count
-        is_first = not request.tried if self.bits == NARROW_BITS else {*request.tried}.isdisjoint(self.proved)
+        is_first = not request.tried if self.bits == NARROW_BITS else {*request.tried}.isdisjoint(self.plans)
         if is_first and not self.has_failed and self.bits != _LONG_BITS:  # Ranges grow by many bits at a time.
             return True
         return self.missed >= _WORTH_A_PLAN[self.bits] << self.drafts
@@ -88,6 +92,31 @@ class PlanKind:
         return runner, float(is_settled.mean()) * len(lanes) / request.count
 
 
-def plan_kinds() -> list[PlanKind]:
-    """Return the kinds of plan for a new body, in the order in which they are tried."""
-    return [PlanKind(NARROW_BITS), PlanKind(None), PlanKind(_LONG_BITS)]
+class PlanDrafter:
+    """Answers requests for plans, each of which it drafts once. Any thread may use it."""
+
+    def __init__(self, drafting: threading.Lock) -> None:
+        self._drafting = drafting
+        self._kinds: dict[tuple[tuple[Term, ...], tuple[Fraction, ...]], list[PlanKind]] = {}
+
+    def choose(self, request: PlanRequest) -> PlanRunner | None:
+        """Return a plan for all lanes or for some, or None if there is none."""
+        if (key := (request.terms, tuple([leaf.step for leaf in request.leaves]))) not in self._kinds:
+            self._kinds.setdefault(key, [PlanKind(NARROW_BITS), PlanKind(None), PlanKind(_LONG_BITS)])
+        for kind in tuple(kinds := self._kinds[key]):
+            if found := kind.fitting(request):
+                return found
+            if kind.is_due(request):
+                with self._drafting:
+                    if found := kind.fitting(request):
+                        return found
+                    if kind in kinds and (draft := kind.draft(request)):
+                        if self.admits(draft.plan):
+                            kind.plans.insert(0, draft)
+                            return draft
+                        kinds.remove(kind)
+        return None
+
+    def admits(self, plan: Plan) -> bool:
+        """Return whether a new plan may run. If not, no other of its kind is drafted for the body."""
+        return True

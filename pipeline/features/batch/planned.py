@@ -6,14 +6,13 @@ Nothing here need be trusted: `PlannedBody` checks that a plan is for its lanes,
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 
 from proofmint.claims.core.binding import reachable
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import CheckerUnavailable, Disagreement, LimitReached, OutOfTime
-from proofmint.claims.core.terms import ListSort, Term
+from proofmint.claims.core.terms import ListSort
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.claims.lower.loops.bodies import PlanRequest
@@ -22,7 +21,7 @@ from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.rows import RowProgram, RowRule
 from proofmint.claims.lower.running import PlanRunner
 from proofmint.pipeline.features.batch.leaves import RowGroup
-from proofmint.pipeline.features.batch.plan_choice import PlanKind, plan_kinds
+from proofmint.pipeline.features.batch.plan_choice import PlanDrafter
 from proofmint.pipeline.kernel.rows import check_plan
 from proofmint.pipeline.kernel.theorems import Theorem
 from proofmint.z3_checks.plan import WrongPlan
@@ -40,13 +39,13 @@ class PlannedGroup:
     theorems: tuple[Theorem, ...]
 
 
-class PlanProver:
-    """Answers requests for plans, and keeps their theorems. Any thread may use it, as `proving` guards Z3."""
+class PlanProver(PlanDrafter):
+    """Answers requests with proved plans, and keeps their theorems. Any thread may use it, as `proving` guards Z3."""
 
     def __init__(self, z3: Z3, proving: threading.Lock, seconds: float) -> None:
         """Take the time for each plan."""
-        self._z3, self._proving, self._seconds = z3, proving, seconds
-        self._kinds: dict[tuple[tuple[Term, ...], tuple[Fraction, ...]], list[PlanKind]] = {}
+        super().__init__(proving)
+        self._z3, self._seconds = z3, seconds
         self.theorems: dict[Plan, Theorem] = {}
         self.is_closed = False
 
@@ -54,30 +53,17 @@ class PlanProver:
         """Return a proved plan for all lanes or for some, or None if there is none. Raise CheckerUnavailable."""
         if self.is_closed:
             raise CheckerUnavailable("the run was stopped")
-        key = request.terms, tuple([leaf.step for leaf in request.leaves])
-        kinds = self._kinds[key] if key in self._kinds else self._kinds.setdefault(key, plan_kinds())
-        for kind in tuple(kinds):
-            if found := kind.fitting(request):
-                return found
-            if kind.is_due(request):
-                with self._proving:
-                    if found := kind.fitting(request) or self._proved(kinds, kind, request):
-                        return found
-        return None
+        return super().choose(request)
 
-    def _proved(self, kinds: list[PlanKind], kind: PlanKind, request: PlanRequest) -> PlanRunner | None:
-        """Return a new plan once Z3 has proved it, or None. A kind that Z3 cannot prove is given up."""
-        if kind not in kinds or (draft := kind.draft(request)) is None:
-            return None
+    def admits(self, plan: Plan) -> bool:
+        """Return whether Z3 proves a plan in time. Raise CheckerUnavailable."""
         try:
-            self.theorems[draft.plan] = check_plan(self._z3, draft.plan, Deadline.after(self._seconds))
+            self.theorems[plan] = check_plan(self._z3, plan, Deadline.after(self._seconds))
         except (LimitReached, OutOfTime, RecursionError):
-            kinds.remove(kind)
-            return None
+            return False
         except WrongPlan as wrong:
             raise Disagreement(f"a plan for the rows is not proved, as {str(wrong)[:600]}") from None
-        kind.proved.insert(0, draft)
-        return draft
+        return True
 
 
 class Planner:

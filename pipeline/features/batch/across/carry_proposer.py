@@ -3,10 +3,10 @@
 Many sequences take their turns together, one row of each at a time. Long ones run row by row in a compiled loop.
 """
 
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, reduce
 from math import inf
 from operator import and_
@@ -16,18 +16,14 @@ import numpy as np
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.evaluator import Value
-from proofmint.claims.core.terms import Term
 from proofmint.claims.lower.integer_columns import Amounts, Flags, Rows, bit_lengths
-from proofmint.claims.lower.loops.bodies import PlanRequest, leaf_variable
 from proofmint.claims.lower.loops.frames import Evaluation, FrameProgram
 from proofmint.claims.lower.loops.nested import Records, ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow, RowProgram, RowRule
-from proofmint.claims.lower.running import PlanRunner
 from proofmint.pipeline.features.batch.across.provers import NO_RESULT
 from proofmint.pipeline.features.batch.across.stacking import end_to_end, shortened
 from proofmint.pipeline.features.batch.columns import Texts
-from proofmint.pipeline.features.batch.plan_ranges import Ranges, covers, ranges_of
-from proofmint.proposer.planning import draft_plan
+from proofmint.pipeline.features.batch.plan_choice import PlanDrafter
 from proofmint.proposer.recurrences import MOST_BITS, Recurrence
 
 _FEWEST_LANES = 100  # With fewer sequences in a turn, the compiled loop is quicker,
@@ -49,7 +45,7 @@ class CarryProposer:
     def __init__(self, links: RowRule, names: Sequence[str]) -> None:
         """Take the rule whose results are the next values of the inputs with these names."""
         self._links, self._names = links, names
-        self._drafts: dict[tuple[tuple[Term, ...], tuple[Fraction, ...]], dict[Ranges, PlanRunner]] = {}
+        self._choose = PlanDrafter(threading.Lock()).choose  # No prover sees these plans.
 
     @cached_property
     def _row(self) -> tuple[RowProgram, FrameProgram] | None:
@@ -140,21 +136,6 @@ class CarryProposer:
             for name, values in zip(self._names, zip(*evaluated.values(), strict=True), strict=True):
                 state[name] = end_to_end([state[name], column_of(values, kinds[name], texts.number)]).only(lanes)
         return {name: shortened(column, kinds[name]) for name, column in state.items()}, has_value
-
-    def _choose(self, request: PlanRequest) -> PlanRunner | None:
-        """Return a plan for all lanes, in 64 bits if there is one. No prover sees it."""
-        drafts = self._drafts.setdefault((request.terms, tuple(leaf.step for leaf in request.leaves)), {})
-        for ranges, runner in tuple(drafts.items()):
-            if runner.is_narrow and covers(ranges, request.leaves):
-                return runner
-        for slack in (16, 8, 2):
-            if (ranges := ranges_of(request.leaves, slack)) not in drafts:
-                drafts[ranges] = PlanRunner(
-                    draft_plan(request.terms, {leaf_variable(at): one for at, one in enumerate(ranges)})
-                )
-            if drafts[ranges].is_narrow:
-                break
-        return drafts[ranges]
 
 
 def _is_short(column: ValueColumn) -> Flags | bool:
