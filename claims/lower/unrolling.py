@@ -17,7 +17,6 @@ from proofmint.claims.core.reals import FromBounds, require_settled
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import ONE, ZERO, Mode, Op, Term, choose, item, length, number, walk
 from proofmint.claims.lower.flatten import LOOPS, Flattener, Simplifier
-from proofmint.claims.lower.plan import CALLED_OPS
 from proofmint.claims.lower.unfolding import month_of_formula, month_start_formula, power_formula, rounding_formula
 
 LONGEST_LOOP = 2_000
@@ -27,7 +26,6 @@ UNROLLED_OPS = (
     *(Op.CONST, Op.VAR, Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.POW, Op.MIN, Op.MAX, Op.WHOLE, Op.IF),
     *(Op.LE, Op.LT, Op.EQ, Op.NOT, Op.AND, Op.OR, Op.IMPLIES),
 )
-PLANNED_OPS = (*UNROLLED_OPS, *CALLED_OPS)
 
 
 class DependsOnData(ProofmintError):

@@ -95,7 +95,7 @@ def test_ties_go_to_one_exact_plan_whatever_their_exponents(paths_of, monkeypatc
     [
         "root(a, n, 0.01, floor)",
         "1 if a * (1 + r) ** n <= a + a * r else 0",
-        "{solve: i, where: 'a * (1 - (1 + i) ** -n) / i == a * n / (1 + r)', from: 0.001, to: 3, step: 0.001, mode: up}",
+        "{solve: i, where: '(1 - (1 + i) ** -n) / i == n / (1 + r)', from: 0.001, to: 3, step: 0.001, mode: up}",
     ],
 )
 def test_roots_comparisons_and_solve_agree_with_the_evaluator(paths_of, definition):

@@ -213,12 +213,11 @@ def test_rows_with_no_numbers_in_them(results, lean_checkers):
     }  # fmt: skip
 
 
-def test_a_root_goes_row_by_row_and_a_prover_still_vouches(results):
+def test_roots_take_a_plan_and_a_row_that_fails_is_refuted_by_the_evaluator(results):
     rule = "inputs: {x: number}\ndefine: {side: 'root(x, 2, 0.001, half_up)'}\nmint: [side]\n"
     report, rows = results(rule, [["x"], *[[str(n)] for n in range(-1, 9)]])
     assert [row["verified_side"] for row in rows[:4]] == ["", "0", "1", "1.414"]
-    assert report.rows.checked_by == ("exact", "z3")
-    assert [(path.rows, path.checked_by) for path in report.rows.paths] == [(1, ("exact",)), (9, ("exact", "z3"))]
+    assert [(path.rows, path.checked_by) for path in report.rows.paths] == [(9, ("z3",)), (1, ("exact",))]
 
 
 def test_lists_and_text_as_results(results):

@@ -115,7 +115,7 @@ def test_a_plan_runs_only_on_the_rows_that_it_was_proved_for(check):
 
 
 def test_each_plan_that_took_a_row_needs_its_theorem(world, check):
-    rows = on_columns(check, [(1, 2), (50, 51)], lambda request: drafted(request, most=9 + 90 * request.round))
+    rows = on_columns(check, [(1, 2), (50, 51)], lambda request: drafted(request, most=9 + 90 * len(request.tried)))
     first, second = (check_plan(world.checkers.z3, plan, Deadline.after(60)) for plan in rows.plans)
     assert on_rows(rows, [first, second]).is_verified.tolist() == [True, False]
     for wrong in ([first], [second], [first, first]):

@@ -29,10 +29,11 @@ from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
 from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, stacked
 from proofmint.claims.lower.loops.turns import take_turns
 from proofmint.claims.lower.plan import CALLED_OPS, Plan
-from proofmint.claims.lower.unrolling import PLANNED_OPS
+from proofmint.claims.lower.unrolling import UNROLLED_OPS
 
 _MOST_TURNS = limits.EVALUATION_STEPS // 4  # These are one row's, with the loops around them. A turn takes four steps.
-_STEPS = frozenset(PLANNED_OPS) - {Op.VAR}
+PLANNED_OPS = frozenset([*UNROLLED_OPS, *CALLED_OPS])
+_STEPS = PLANNED_OPS - {Op.VAR}
 _REDUCED: dict[Op, np.ufunc] = {Op.SUM: np.add, Op.LEAST: np.minimum, Op.GREATEST: np.maximum}
 
 

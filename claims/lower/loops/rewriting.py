@@ -32,9 +32,9 @@ from proofmint.claims.core.terms import (
     make,
     walk,
 )
-from proofmint.claims.lower.loops.frames import unrounded_parts
+from proofmint.claims.lower.loops.frames import PLANNED_OPS, unrounded_parts
 from proofmint.claims.lower.plan import CALLED_OPS
-from proofmint.claims.lower.unrolling import PLANNED_OPS, FilterUnroller
+from proofmint.claims.lower.unrolling import FilterUnroller
 
 SHORT = 16
 _REDUCTIONS = (Op.SUM, Op.LEN, Op.ALL, Op.FOLD)  # These can pass over what a filter drops.
