@@ -186,6 +186,25 @@ def test_a_unit_counts_in_records_groups_and_mapped_columns(run):
                                           columns={"item.price": "Cost (net, USD)"}))  # fmt: skip
 
 
+def test_a_unit_may_be_given_for_an_inner_key(run):
+    rows = '{"gross": 10, "tax": 2, "result": {"net": 800}}'
+    assert run(NET, rows, columns={"net": "result.net"}, units={"net": "cents"}).verified
+
+
+def test_a_joined_table_is_read_as_an_export_too(write):
+    rule = write(
+        f"inputs: {{day: {RECENT}, shifts: {{list: {{fields: {{took: minute, rate: EUR/hour}}}}}}}}\n"
+        "define: {pay: sum(one.took * one.rate for one in shifts)}\n"
+        "table: {key: [emp_no, day], join: {shifts: {table: hours, on: [emp_no, day]}}}"
+    )
+    rows = write("Emp. No.;Day;Pay (€)\n1;20.05.25;30.-\n1;14.05.25;€-\n", "rows.csv")
+    hours = "Day,Emp No,Took (h),{}\nWeek one\n2025-05-20 08:00,1,1:30,1000\n2025-05-20 13:00,1,1.5,1000\n"
+    report = proofmint.batch(rule, rows, tables={"hours": write(hours.format("Rate (ct/h)"), "hours.csv")})
+    assert (report.verified, report.rows.total) == (True, 2), said(report)
+    report = proofmint.batch(rule, rows, tables={"hours": write(hours.format("Rate ($)"), "hours.csv")})
+    assert "another currency" in said(report)
+
+
 def test_no_word_of_a_unit_is_dropped():
     from proofmint.claims.core.types import Quantity
     from proofmint.claims.core.units import Units

@@ -83,7 +83,7 @@ def _lines(file: ClaimFile, source: "RowSource | InvoiceTable", reading: Reading
     if not isinstance(reading, EarlierReading) and (others := other_readings(tuple(names))):
         for header in table.headers:
             check_against_garbled_rule(header_key(header), others)
+    table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore, *reading.group_columns, *plain])
     reading = with_real_headers(table, reading, domains_of(file))
     table = without_item_lines(table, file, reading)
-    table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore, *reading.group_columns, *plain])
     return WithRecordColumns(table, file, reading)

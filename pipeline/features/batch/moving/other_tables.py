@@ -103,8 +103,8 @@ class OtherTable:
         reading = replace(file.reading, columns={**file.reading.columns, **columns})
         with self.errors():
             table = file.source.table({header_key(reading.columns.get(name, name)) for name in names}, reading)
-            self.reading = with_real_headers(table, reading, dict(item_of(join.input.domain).content.fields))
-            self.table = with_inner_columns(table, [*self.reading.columns.values(), *self.reading.ignore])
+            self.table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore])
+            self.reading = with_real_headers(self.table, reading, dict(item_of(join.input.domain).content.fields))
             self.places = TablePlaces(file.name, table.first_row)
             self.found = self._columns(names)
         fields = [name for name, _ in item_of(join.input.domain).content.fields]
