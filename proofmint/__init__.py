@@ -16,7 +16,9 @@ from proofmint.pipeline.support.version import VERSION as __version__
 if TYPE_CHECKING:
     from proofmint.claims.core.errors import CheckerUnavailable, Diagnostic, InvalidInput, ProofmintError
     from proofmint.claims.core.feedback import Feedback
-    from proofmint.pipeline.frontends.api.claims import diff, init, lint, replay, show, verify
+    from proofmint.pipeline.frontends.api.claims import init, lint, replay, show, verify
+    from proofmint.pipeline.frontends.api.diffing import diff
+    from proofmint.pipeline.features.batch.effect.report import Effect, EffectReport
     from proofmint.pipeline.frontends.api.tables import batch
     from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
     from proofmint.pipeline.records.certificates.result import Replay
@@ -36,7 +38,9 @@ if TYPE_CHECKING:
 _HOMES = {
     "claims.core.errors": ["CheckerUnavailable", "Diagnostic", "InvalidInput", "ProofmintError"],
     "claims.core.feedback": ["Feedback"],
-    "pipeline.frontends.api.claims": ["diff", "init", "lint", "replay", "show", "verify"],
+    "pipeline.frontends.api.claims": ["init", "lint", "replay", "show", "verify"],
+    "pipeline.frontends.api.diffing": ["diff"],
+    "pipeline.features.batch.effect.report": ["Effect", "EffectReport"],
     "pipeline.frontends.api.tables": ["batch"],
     "pipeline.features.batch.report": ["BatchReport", "RowsReport"],
     "pipeline.records.certificates.result": ["Replay"],
@@ -65,6 +69,8 @@ __all__ = [
     "Computed",
     "Decision",
     "Diagnostic",
+    "Effect",
+    "EffectReport",
     "Feedback",
     "Gate",
     "Identity",

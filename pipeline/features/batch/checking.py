@@ -58,6 +58,7 @@ from proofmint.pipeline.features.batch.tally import (
     why_wrong,
 )
 from proofmint.pipeline.features.batch.totals_outline import RowPattern, outline_of
+from proofmint.pipeline.features.batch.watching import RowWatcher
 from proofmint.pipeline.kernel.rows import JudgedRows, count_rows, on_rows
 from proofmint.pipeline.kernel.rules import EXACT
 from proofmint.pipeline.kernel.seal import require
@@ -81,6 +82,7 @@ class TableSetup:
     results: ResultsForm | None
     pattern: RowPattern | None  # It is None if no totals rows are looked for.
     first_row: int
+    watcher: RowWatcher | None = None
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,7 @@ class PartChecker:
     def _read(self, part: Part, more: Iterable[int]) -> Block:
         """Return the part's rows, with the columns that are checked or written and `more`. Raise Unreadable."""
         layout = self.setup.layout
-        wanted, width = sorted({*layout.columns.values(), *more}), len(layout.headers)
+        wanted, width = sorted({*layout.columns.values(), *layout.watched, *more}), len(layout.headers)
         is_earlier = isinstance(self.setup.reading, EarlierReading)
         columns = range(width) if self.setup.results or not wanted else wanted
         block = filled_rows(part, columns, width, () if is_earlier else layout.headers)
@@ -226,6 +228,9 @@ class _BlockCheck:
         self.results = ResultRows(block, form, self.texts.value) if (form := checker.setup.results) else None
         for row, reason in block.broken.items():
             self._mark(row, Status.INVALID, [RowFinding(reason)])
+        watcher = checker.setup.watcher
+        self.keeps = bool(watcher or self.checks.view.table.claims)
+        self.kept = list(self.checks.results) if watcher else self.checks.kept
         self.settled = {*block.broken}  # These rows are not checked.
         if checker.carrier:
             self._take_carried(checker.carrier.carry(block, self.columns, self.texts, before))
@@ -237,6 +242,8 @@ class _BlockCheck:
                 self.tally.first += [(block.offset(row), status, self.findings[row]) for row in rows[:SHOWN].tolist()]
         verified = count_rows(self.checks.row_rule, None, verdict)
         require(verified + self.tally.problems.total() == block.count, "a row was lost, or was counted twice")
+        if watcher:
+            self.tally.watched, self.tally.kept = watcher.of_block(block, self.columns, self.tally.kept), []
         if self.results and form:
             statuses = (*_PROBLEMS, verdict.status) if verdict else _PROBLEMS
             lines = self.results.lines(statuses, self.codes, self.findings)
@@ -254,7 +261,7 @@ class _BlockCheck:
 
     def _keep(self, rows: Rows, columns: Mapping[str, ValueColumn]) -> None:
         """Keep what the claims about the table read of these rows, whose values a prover has vouched for."""
-        cells = {name: columns[name] for name in self.checks.kept if name in columns}
+        cells = {name: columns[name] for name in self.kept if name in columns}
         offsets = rows if self.block.offsets is None else self.block.offsets[rows]
         self.tally.kept.append(KeptRows(offsets, cells, self.texts.by_code))
 
@@ -263,7 +270,7 @@ class _BlockCheck:
         alike: dict[tuple[str, ...], dict[int, Mapping[str, Value]]] = {}
         for row, one in rows.items():
             values = {var.name: value for var, value in one.case.facts.items()} | one.right
-            alike.setdefault(tuple(name for name in self.checks.kept if name in values), {})[row] = values
+            alike.setdefault(tuple(name for name in self.kept if name in values), {})[row] = values
         for names, some in alike.items():
             kinds, number = self.checks.row_rule.kinds, self.texts.number
             columns = {name: column_of([one[name] for one in some.values()], kinds[name], number) for name in names}
@@ -329,7 +336,7 @@ class _BlockCheck:
                 self.tally.count_in(name, None if said is None or right is None else (said, right))
         if self.results:
             self.results.put_computed(rows, computed)
-        if self.checks.view.table.claims:
+        if self.keeps:
             self._keep(rows, {**computed.cells, **computed.right})
 
     def _explain_at_once(self, planned: PlannedGroup, wrong: Rows, results: ResultRows) -> Rows:
@@ -399,7 +406,7 @@ class _BlockCheck:
                 self._count_in(one)
                 if self.results:
                     self.results.put_evaluated(row, one)
-            kept |= confirmed if self.checks.view.table.claims else {}
+            kept |= confirmed if self.keeps else {}
             if len(kept) >= _KEPT_AT_ONCE or first + single.ROWS_AT_ONCE >= len(rows):
                 self._keep_evaluated(kept)
                 kept.clear()

@@ -28,8 +28,8 @@ class Checks:
         self.view = file = row_view(file)
         self.layout, self.domains = layout, domains_of(file)
         self.claims = row_claims(file)
-        names = [*layout.claimed, *(named.name for named in file.mint)]
-        self.results: dict[str, Named] = {name: file.rule.definitions[name] for name in names}
+        self.results: dict[str, Named] = {name: file.rule.definitions[name] for name in layout.claimed}
+        self.results |= {named.name: named for named in file.mint}
         terms = [named.term for named in self.results.values()] + [claim.condition.term for claim in self.claims]
         terms += terms_across(file)
         texts = [t.data for t in reachable([*terms, *(a.term for a in file.rule.assumptions)]) if t.op is Op.TEXT]

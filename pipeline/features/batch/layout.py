@@ -35,6 +35,7 @@ class Layout:
     left_out: tuple[str, ...] = ()  # These inputs and fields are read, and have no column.
     gathered: Mapping[str, str] = field(default_factory=dict)  # By header, the field of a record that it holds.
     keys: frozenset[int] = frozenset()  # These columns group, key, order or join the rows, and may hold no input.
+    watched: tuple[int, ...] = ()  # A `RowWatcher` reads these columns.
 
     @property
     def columns(self) -> dict[str, int]:

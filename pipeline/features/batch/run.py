@@ -34,7 +34,7 @@ from proofmint.pipeline.features.batch.moving.table import MovedTable
 from proofmint.pipeline.features.batch.opened_table import open_for_rule
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
-from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
+from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect, parts_of
 from proofmint.pipeline.features.batch.results.in_memory import ResultsInMemory
 from proofmint.pipeline.features.batch.results.item_lines import value_columns
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
@@ -51,6 +51,7 @@ from proofmint.pipeline.features.batch.summary import (
 from proofmint.pipeline.features.batch.tally import Tally
 from proofmint.pipeline.features.batch.totals_outline import RowPattern
 from proofmint.pipeline.features.batch.totals_rows import TotalsFinder
+from proofmint.pipeline.features.batch.watching import RowWatcher
 from proofmint.pipeline.features.batch.workers import Workers, on_threads, usual_threads
 from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status
@@ -70,6 +71,7 @@ class TableRun:
     others: Mapping[str, OtherFile] = field(default_factory=dict)  # These are the joined tables, by their names.
     out: OutputFile | None = None
     as_arrow: bool = False  # The results come back in the report.
+    watcher: RowWatcher | None = None
     is_replay: bool = False  # It writes no results, though the run that it repeats may have.
     threads: int | None = None
     spread: StartWorkers | None = None  # over a cluster, in place of threads
@@ -78,12 +80,16 @@ class TableRun:
     def verify(self, rule: str, files: Files, checkers: Checkers) -> tuple[Run, BatchReport]:
         """Check the table against the claim file `rule`, and return the run and its report. Raise InvalidInput."""
         run = Run(load(rule, files, for_rows=True, reviewers=checkers.reviewers), checkers)
+        return run, self.check(run)
+
+    def check(self, run: Run) -> BatchReport:
+        """Check the table against the run's rule, and return the report. Raise InvalidInput."""
         try:
             with ExitStack() as cleanup:
                 if (documents := documents_in(self.source, self.name, domains := domains_of(run.file))) is None:
-                    return run, self._verify(run, None, cleanup)
+                    return self._verify(run, None, cleanup)
                 invoices = InvoiceTable(documents, self.reading, domains)
-                return run, in_terms_of_files(self._verify(run, invoices, cleanup), invoices)
+                return in_terms_of_files(self._verify(run, invoices, cleanup), invoices)
         except Unreadable as fault:
             raise fault.about(self.name) from None
         except OSError as error:
@@ -93,13 +99,16 @@ class TableRun:
         """Return the report. Raise Unreadable, OSError and InvalidInput."""
         file, checkers = run.file, run.checkers
         opened = open_for_rule(file, self.name, invoices or self.source, self.reading, self.others)
+        if watcher := self.watcher:
+            watched = watcher.columns_in(opened.table, opened.layout, opened.reading)
+            opened = replace(opened, layout=replace(opened.layout, watched=watched))
         table, reading, layout, moved = opened.table, opened.reading, opened.layout, opened.moved
         spellings = opened.spellings(guess_spellings)
-        if not (layout.compares or self.out or self.as_arrow or self.is_replay):
+        if not (layout.compares or watcher or self.out or self.as_arrow or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if invoices or moved else RowPattern.of(table, cell_domains(file, layout), reading)
         form = self._form(file, table, layout, spellings)
-        setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row)
+        setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row, watcher)
         try:
             reading_ends = cleanup.enter_context(ExitStack())
             checker, results, kept = self._start(run, setup, reading_ends)
@@ -112,6 +121,8 @@ class TableRun:
                 spellings = opened.spellings(settle_spellings)
                 setup = replace(setup, spellings=spellings, results=self._form(file, table, layout, spellings))
                 checker, results, kept = self._start(run, setup, reading_ends)
+            if watcher:
+                watcher.finish(tally.verdicts.get(None))
             of_keys = [
                 (one, outcome_of(one, tally.total, checker.provers)) for one in (moved.findings if moved else ())
             ]
@@ -165,12 +176,13 @@ class TableRun:
         delimiter, has_decimal_comma = dialect(form, table.how.get("delimiter"), marks)
         results = {name: row_view(file).rule.definitions[name] for name in layout.claimed}
         results |= {one.name: one for one in file.mint}
+        shown = tuple(part for one in self.watcher.shown for part in parts_of(one.name, one)) if self.watcher else ()
         return ResultsForm(
             format=form,
             delimiter=delimiter,
             has_decimal_comma=has_decimal_comma,
             table_headers=PLAIN_HEADERS if table.how["format"] == FORMAT else headers,
-            columns=columns_of(results, layout.claimed, shows_claimed_items=not (moved and moved.is_grouped)),
+            columns=shown or columns_of(results, layout.claimed, shows_claimed_items=not (moved and moved.is_grouped)),
             once=value_columns(headers, file, self.reading),
         )
 
@@ -178,6 +190,8 @@ class TableRun:
         """Return the checker of parts, any results file, and room for the rows. `cleanup` closes them."""
         checker = PartChecker(run.file, setup, run.checkers, self.threads or usual_threads())
         cleanup.callback(checker.close)
+        if self.watcher:
+            self.watcher.start(checker.provers)
         results: Results | None = None
         if form := setup.results:
             schema = getattr(self.source, "schema", None)
@@ -231,6 +245,8 @@ class TableRun:
                 results.write(later.results)
             for some in later.kept:
                 kept.add(some, table.first_row + tally.span)
+            if self.watcher:
+                self.watcher.add(later.watched, table.first_row + tally.span)
             tally.add(later)
             done += part.size
             self.progress(tally.total, done / max(1, table.size))

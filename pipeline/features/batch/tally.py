@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import JsonValue
@@ -105,6 +105,7 @@ class Tally:
     totals_offsets: frozenset[int] = frozenset()  # These rows were left out as totals rows.
     last_skimmed: int | None = None  # This is the offset of the last row that was too small to hold totals.
     kept: list[KeptRows] = field(default_factory=list)
+    watched: Any = None  # This is what a `RowWatcher` made of one part.
     closing: Closing | None = None
     results: bytes | pa.Table | None = None
     is_guess_wrong: bool = False  # The part was not checked, as a spelling has to be settled first.

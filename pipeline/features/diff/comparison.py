@@ -55,7 +55,7 @@ def diff_files(
     try:
         if form_of(old_path) or form_of(new_path):
             return _diff_foreign(old_path, new_path, checkers, only, try_readings)
-        old, new = _load_both(checkers, old_path, new_path)
+        old, new = load_versions(checkers, old_path, new_path)
         functions = Functions(old), Functions(new)
         changed = _compared_functions(*functions, only)
         names = _compared(old, new, only, changed)
@@ -186,12 +186,14 @@ def _changed_readings(old: Rule, new: Rule, compared: Sequence[str]) -> Iterator
             yield f"{name}_same_tolerance", Outcome(Status.REFUTED, reason=reason)
 
 
-def _load_both(checkers: Checkers, *paths: str) -> list[ClaimFile]:
+def load_versions(checkers: Checkers, *paths: str, for_rows: bool = False) -> list[ClaimFile]:
     """Return the files' rules. Raise InvalidInput with the errors of all of them."""
     files, diagnostics = [], list[Diagnostic]()
     for path in paths:
         try:
-            files.append(load(path, DiskFiles(), rule_only=True, reviewers=checkers.reviewers))
+            files.append(
+                load(path, DiskFiles(), rule_only=not for_rows, for_rows=for_rows, reviewers=checkers.reviewers)
+            )
         except InvalidInput as invalid:
             diagnostics += invalid.diagnostics
     if diagnostics:

@@ -1,4 +1,4 @@
-"""Provides `verify`, `replay`, `lint` and `diff` in Python.
+"""Provides `verify`, `replay`, `lint`, `show` and `init` in Python.
 
 A wrong file gives an `invalid` report, and no exception.
 """
@@ -106,36 +106,6 @@ def lint(
         return invalid_report(os.fspath(path), invalid)
     with Checkers(options) as checkers:
         return lint_any(os.fspath(path), checkers)
-
-
-def diff(
-    old: PathName,
-    new: PathName,
-    *,
-    only: Iterable[str] = (),
-    require: Require = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    verbose: bool = False,
-    cache: bool = True,
-    proposer: str | None = None,
-    trust: PathName | Iterable[PathName] = (),
-) -> Report:
-    """Prove that two versions of a rule agree on every legal case, or show where they differ.
-
-    Both are claim files, or both workbooks, Python files or DMN models.
-    """
-    from proofmint.pipeline.features.diff.comparison import diff_files
-    from proofmint.pipeline.frontends.api.files import try_readings
-
-    options = Options(require=level_of(require), timeout=timeout, verbose=verbose, use_cache=cache, proposer=proposer)
-    try:
-        options = trusting(options, trust)
-    except InvalidInput as invalid:
-        return invalid_report(os.fspath(new), invalid)
-    with Checkers(options) as checkers:
-        return diff_files(
-            os.fspath(old), os.fspath(new), checkers, [only] if isinstance(only, str) else list(only), try_readings
-        )
 
 
 def show(path: PathName, *, trust: PathName | Iterable[PathName] = ()) -> str:

@@ -89,27 +89,27 @@ def _with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
 
 
 def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
-    yield _line("table", f"{rows.file}  ({_read_as(rows)})")
+    yield labelled("table", f"{rows.file}  ({_read_as(rows)})")
     if rows.currencies:
-        yield _line("currency", ", ".join(rows.currencies))
+        yield labelled("currency", ", ".join(rows.currencies))
     for role, label in (("input", "inputs"), ("claimed", "checked")):
         columns = [one for one in rows.columns if one.role == role]
         if columns:
             names = (one.name if one.name == one.header else f"{one.name} (`{one.header}`)" for one in columns)
-            yield _line(label, ", ".join(names))
-    yield from (_line(*note) for note in left_unchecked(rows, defaults))
+            yield labelled(label, ", ".join(names))
+    yield from (labelled(*note) for note in left_unchecked(rows, defaults))
     for path in rows.paths:
-        yield _line(
+        yield labelled(
             path.name, f"{path.rows:,} row{'s' * (path.rows != 1)}, {_PATHS[path.name]}  [{', '.join(path.checked_by)}]"
         )
     for status in (Status.REFUTED, Status.INVALID, Status.UNKNOWN):
         problems = [problem for problem in rows.problems if problem.status is status]
-        yield from (_line(status, _problem(problem), "red") for problem in problems)
+        yield from (labelled(status, _problem(problem), "red") for problem in problems)
         if more := getattr(rows, status) - len({problem.of_row or problem.row for problem in problems}):
-            yield _line("", f"and {more:,} more" + ("" if rows.results else "; --out lists every row"))
-    yield from (_line("total", total_of(total)) for total in rows.totals)
+            yield labelled("", f"and {more:,} more" + ("" if rows.results else "; --out lists every row"))
+    yield from (labelled("total", total_of(total)) for total in rows.totals)
     if rows.results:
-        yield _line("wrote", f"{rows.results}  (the results)", "green")
+        yield labelled("wrote", f"{rows.results}  (the results)", "green")
 
 
 def _joined(table: JoinedTable) -> Iterator[tuple[str, str, None]]:
@@ -156,5 +156,5 @@ def _problem(problem: RowProblem) -> str:
     return f"{where}: `{problem.column}`: {values}"
 
 
-def _line(label: str, text: str, colour: str | None = None) -> str:
+def labelled(label: str, text: str, colour: str | None = None) -> str:
     return f"  {typer.style(label.ljust(9), fg=colour)} {harmless(text)}"

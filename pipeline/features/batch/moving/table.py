@@ -163,7 +163,7 @@ class MovedTable:
         """Read every file. Raises Unreadable, InvalidInput and WrongGuess."""
         moved, rule, self._spill = self._moved, self._file.table, spill
         named = [self._part(column).source for column in named_columns(rule)]
-        read = {*self._checked, *(at for at in named if isinstance(at, int))}
+        read = {*self._checked, *self._layout.watched, *(at for at in named if isinstance(at, int))}
         kept = range(len(self.file_headers)) if with_results else [moved.sources[at] for at in read]
         if self.how["format"] == FORMAT:  # No e-invoice is a totals row.
             self._source = replace(self._source, reading=replace(self._source.reading, totals_rows="none"))

@@ -8,7 +8,9 @@ from itertools import groupby
 from pathlib import Path
 
 from proofmint.pipeline.engine.report import ClaimReport, Report, Site
+from proofmint.pipeline.features.batch.effect.report import EffectReport
 from proofmint.pipeline.features.batch.report import RowsReport
+from proofmint.pipeline.frontends.cli.effect_text import effects_in, figures_of, group_table
 from proofmint.pipeline.frontends.cli.table_text import counts_of, left_unchecked, total_of
 from proofmint.pipeline.frontends.cli.terminal import harmless, written_case
 from proofmint.pipeline.kernel.status import Status, worst
@@ -46,6 +48,8 @@ def findings_of(report_json: str) -> list[CiFinding]:
     found = [_of_claim(path, claim) for claim in report.claims]
     if "rows" in content and (rows := RowsReport.model_validate(content["rows"])).total:
         found += _of_rows(path, rows, report)
+    if "old_file" in content:
+        found += _of_effects(path, EffectReport.model_validate(content))
     for error in report.errors:
         cell, message = error.cell and _text(error.cell), _text(error.message)
         place, message = _relative(error.file), f"in {cell}: {message}" if cell else message
@@ -91,6 +95,13 @@ def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]
     yield CiFinding(path, table, "rows", status, _text("\n".join(details)))
     for label, note, _ in left_unchecked(rows, report.defaults or {}):
         yield CiFinding(path, table, label, None, _text(note), counts=False)
+
+
+def _of_effects(path: str, report: EffectReport) -> Iterator[CiFinding]:
+    """Yield a note with the figures of each result."""
+    for effect in effects_in(report):
+        lines = [f"{label} {line}".strip() for label, line in figures_of(report, effect)] + [*group_table(effect)]
+        yield CiFinding(path, _relative(report.rows.file), effect.name, None, _text("\n".join(lines)), counts=False)
 
 
 def _details(claim: ClaimReport) -> Iterator[str]:
