@@ -36,7 +36,9 @@ INPUTS = {
     "off": {"list": "date"},
     "xs": {"list": "number"},
     "grid": {"list": {"list": "integer"}},
-    "lines": {"list": {"fields": {"net": "number", "kind": ["p", "q"], "cut": {"type": "integer", "optional": "true"}}}},
+    "lines": {
+        "list": {"fields": {"net": "number", "kind": ["p", "q"], "cut": {"type": "integer", "optional": "true"}}}
+    },
 }
 
 
@@ -100,7 +102,9 @@ class LoopRules:
             lambda: f"[{self.number(depth - 1, inner)} for {item} in {xs()}]",
             lambda: f"[{self.number(depth - 1, inner)} for {item} in {xs()} if {self.condition(depth - 1, inner)}]",
             lambda: f"[{self.number(depth - 1, fields)} for {item} in {self.lines()}]",
-            lambda: f"[sum({self.number(depth - 1, inner)} for {item} in row) for row in {self.pick('grid', 'distinct(grid)')}]",
+            lambda: (
+                f"[sum({self.number(depth - 1, inner)} for {item} in row) for row in {self.pick('grid', 'distinct(grid)')}]"
+            ),
             lambda: f"{self.pick('sorted', 'distinct')}({xs()})",
             lambda: f"sorted({xs()}, reverse = true)",
             lambda: f"{xs()}[{self.pick('', '1', 'n')}:{self.pick('3', '9', 'n')}]",
@@ -124,7 +128,10 @@ class LoopRules:
         match self.random.randrange(4):
             case 0:
                 state = f"{name}.u", f"{name}.v"
-                start, after = {"u": self.number(0, own), "v": "1"}, {"u": step(*state), "v": f"max({item}, {state[0]})"}
+                start, after = (
+                    {"u": self.number(0, own), "v": "1"},
+                    {"u": step(*state), "v": f"max({item}, {state[0]})"},
+                )
                 fold |= {"start": {"record": start}, "next": {"record": after}}
                 value = f"[r.u - r.v for r in {call}]" if keep else f"{call}.u"
             case 1:
@@ -184,7 +191,9 @@ def compare(path, rows, z3, *, as_fractions=False):
     names = {"inputs": tuple(rows[0]), "claimed": (), "counted": (), "constants": {}, "claims": {}}
     check = RowRule(rule=file.rule, digest="", level=Level.Z3, results=results, codes={"p": 0, "q": 1}, **names)
     cells = {name: column_of([row[name] for row in rows], check.kinds[name], texts.number) for name in rows[0]}
-    group = RowGroup(np.arange(len(rows)), cells if as_fractions else {name: on_steps(one) for name, one in cells.items()})
+    group = RowGroup(
+        np.arange(len(rows)), cells if as_fractions else {name: on_steps(one) for name, one in cells.items()}
+    )
     found, outcomes = {}, Counter()
     for planned in Planner(check, z3, threading.Lock(), 300).compute(group):
         for at, row in enumerate(planned.rows.tolist()) if isinstance(planned, PlannedGroup) else ():
