@@ -96,15 +96,13 @@ class LoopRules:
         if depth <= 0:
             return self.pick("xs", "xs", "range(n)", "range(-2, n)", "[a, 1, n]", "range(18)", "[l.net for l in lines]")
         item, xs = self.name("i"), lambda: self.numbers(depth - 1, scope)
-        inner = [*scope, item]
+        inner, grid = [*scope, item], self.pick("grid", "distinct(grid)")
         fields = [*scope, f"{item}.net", self.pick(f"{item}.cut", *[f"({item}.cut if present({item}.cut) else 0)"] * 3)]
         return self.pick(
             lambda: f"[{self.number(depth - 1, inner)} for {item} in {xs()}]",
             lambda: f"[{self.number(depth - 1, inner)} for {item} in {xs()} if {self.condition(depth - 1, inner)}]",
             lambda: f"[{self.number(depth - 1, fields)} for {item} in {self.lines()}]",
-            lambda: (
-                f"[sum({self.number(depth - 1, inner)} for {item} in row) for row in {self.pick('grid', 'distinct(grid)')}]"
-            ),
+            lambda: f"[sum({self.number(depth - 1, inner)} for {item} in row) for row in {grid}]",
             lambda: f"{self.pick('sorted', 'distinct')}({xs()})",
             lambda: f"sorted({xs()}, reverse = true)",
             lambda: f"{xs()}[{self.pick('', '1', 'n')}:{self.pick('3', '9', 'n')}]",
