@@ -11,7 +11,7 @@ from proofmint.claims.core.evaluator import Evaluator
 from proofmint.claims.core.types import CONTENT, PRESENT
 from proofmint.pipeline.features.batch import checking
 from proofmint.pipeline.features.batch.across import by_keys, kept_table, table_claims
-from proofmint.pipeline.features.batch.sources import json_lines
+from proofmint.pipeline.features.batch.sources import text
 from proofmint.pipeline.support.files import DiskFiles
 from proofmint.proposer import folds
 
@@ -100,7 +100,7 @@ def is_true(claim, rule, rows):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_reduced_claims_come_out_as_on_the_real_list(run, write, monkeypatch, seed):
-    monkeypatch.setattr(json_lines, "PART_ROWS", 16, raising=False)
+    monkeypatch.setattr(text, "PART_BYTES", 1500)
     monkeypatch.setattr(by_keys, "BUCKET_LANES", 16)
     monkeypatch.setattr(kept_table, "LISTED_TEXTS", 5)
     monkeypatch.setattr(table_claims, "MOST_LISTED_ROWS", 30 if seed == 1 else 29)

@@ -1,5 +1,6 @@
 """Says why a claim about a table is false: the two sides, or the rows that go against it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -8,7 +9,7 @@ import numpy as np
 
 from proofmint.claims.core.rule import Case
 from proofmint.claims.core.source import quoted
-from proofmint.claims.core.terms import Op, Term, bare
+from proofmint.claims.core.terms import Op, Term, bare, walk
 from proofmint.claims.core.types import Quantity
 from proofmint.claims.core.values import show
 from proofmint.claims.lower.integer_columns import Flags, Rows
@@ -53,6 +54,14 @@ def why_false(condition: Term, case: Case, false_rows: Mapping[str, FalseRows], 
     for name, rows in reversed(list(false_rows.items())):  # A later step's reason may name an earlier one.
         reason = reason.replace(f"{quoted(name)} is {'false' if rows.count else 'true'}", rows.in_words(table))
     return reason + _difference(condition, case)
+
+
+def with_row_numbers(reason: str, condition: Term, rows: Term, numbers: Rows, table: str) -> str:
+    """Return a reason that names rows in place of their indices, if each `all` in the claim is over `rows` itself."""
+    outermost = walk([condition], into=lambda term: term.op is not Op.LAMBDA)
+    if any(term.op is Op.CALL or (term.op is Op.ALL and term.args[0] is not rows) for term in outermost):
+        return reason
+    return re.sub(r"(^|; )at index (\d+),", lambda at: f"{at[1]}on row {numbers[int(at[2])]} of {table},", reason)
 
 
 def _difference(condition: Term, case: Case) -> str:

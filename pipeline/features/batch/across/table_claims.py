@@ -38,7 +38,7 @@ from proofmint.pipeline.features.batch.across.provers import (
     as_results,
     why_no_result,
 )
-from proofmint.pipeline.features.batch.across.refutations import FalseRows, why_false
+from proofmint.pipeline.features.batch.across.refutations import FalseRows, why_false, with_row_numbers
 from proofmint.pipeline.features.batch.across.spill import ColumnStore
 from proofmint.pipeline.features.batch.across.stacking import end_to_end
 from proofmint.pipeline.features.batch.checks import HAS_VALUES, Checks
@@ -244,7 +244,11 @@ class _Judge:
         verdict = conjunction([*self.folder.verdicts, last], self.check.level)
         if holds:
             return Outcome.of(verdict)
-        return Outcome(Status.REFUTED, verdict.checked_by, why_false(condition, case, self.false_rows, self.name))
+        reason = why_false(condition, case, self.false_rows, self.name)
+        if cells:
+            numbers = np.sort(np.concatenate([numbers for numbers, _ in self.table.pieces()]))
+            reason = with_row_numbers(reason, condition, self.claim.rows, numbers, self.name)
+        return Outcome(Status.REFUTED, verdict.checked_by, reason)
 
 
 def _as_it_is(term: Term, cells: Mapping[str, ValueColumn], count: int) -> ValueColumn | None:

@@ -1,0 +1,177 @@
+import random
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+
+from proofmint.claims.lower.integer_columns import Amounts
+from proofmint.pipeline.features.batch.across import keys
+from proofmint.pipeline.features.batch.across.carry_proposer import CarryProposer
+from proofmint.proposer.recurrences import Recurrence
+
+ACCOUNT = """\
+inputs:
+  amount: GBP
+  before: {type: GBP, min: 0}
+define:
+  interest: round(min(before, 500 GBP) * 1%, 0.01 GBP, down)
+  balance: before + interest + amount
+table:
+  key: [account, n]
+  sequence: {by: account, order: n}
+  carry:
+    before: {from: balance, first: 100}
+"""
+HEADER = ["account", "n", "amount", "balance"]
+
+
+def pounds(pence):
+    return f"{pence // 100}.{pence % 100:02}"
+
+
+def statement(accounts, length, *, shuffled=True):
+    rows, draw = [], random.Random(1)
+    for account in range(accounts):
+        balance = 10_000
+        for n in range(1, length + 1):
+            amount = draw.randrange(5_000)
+            balance += min(balance, 50_000) // 100 + amount
+            rows.append([f"A{account}", str(n), pounds(amount), pounds(balance)])
+    if shuffled:
+        draw.shuffle(rows)
+    return [HEADER, *rows]
+
+
+def problems(report):
+    return {problem.row: problem.status for problem in report.rows.problems}
+
+
+@pytest.mark.parametrize(("accounts", "length", "loops"), [(20, 12, 0), (2, 150, 1)])
+def test_a_wrong_claim_blames_its_own_row_in_short_and_long_sequences(run, monkeypatch, accounts, length, loops):
+    ran, real = [], Recurrence.run
+    monkeypatch.setattr(Recurrence, "run", lambda *args: ran.append(real(*args)) or ran[-1])
+    rows = statement(accounts, length)
+    rows[40][3] = "1.00"
+    rows[50][3] = ""
+    report = run(ACCOUNT, rows)
+    assert problems(report) == {41: "refuted", 51: "invalid"}
+    assert (report.rows.verified, len([*filter(None, ran)])) == (accounts * length - 2, loops)
+    assert [(claim.name, claim.status) for claim in report.claims] == [("key_is_unique", "verified")]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "first", "said"),
+    [
+        (2, "n/a", 4, "past row 4"),
+        (2, "", 4, "`amount`: the cell is empty"),
+        (2, "-900.00", 5, "past row 5, earlier in this sequence: `before`"),
+        (1, "4", 4, "past row"),
+    ],
+)
+def test_after_a_row_with_no_value_the_rest_of_its_sequence_is_invalid(run, column, cell, first, said):
+    rows = statement(2, 8, shuffled=False)
+    rows[3][column] = cell
+    report = run(ACCOUNT, rows)
+    assert [row for row, status in problems(report).items() if status == "invalid"] == [*range(first, 10)]
+    assert said in report.rows.problems[-1].reason and report.rows.verified == 10
+
+
+def test_a_carried_input_with_a_column_is_compared_and_may_open_the_sequence(results, run):
+    rows = "account,n,amount,Before\nA,1,1,200\nA,2,1,203\nA,3,1,999\nA,4,1,209.09\n"
+    report, written = results(ACCOUNT.replace(", first: 100", ""), rows)
+    assert problems(report) == {4: "refuted"}
+    assert [row["verified_before"] for row in written] == ["200.00", "203.00", "206.03", "209.09"]
+    assert problems(run(ACCOUNT, rows))[2] == "refuted"
+
+
+def test_a_sequence_needs_a_first_value_and_takes_no_set(run):
+    rows = statement(1, 2)
+    assert "add `first: VALUE`" in run(ACCOUNT.replace(", first: 100", ""), rows).errors[0].message
+    assert "is carried" in run(ACCOUNT, rows, values={"before": "5"}).errors[0].message
+
+
+KINDS = """\
+inputs:
+  day: date
+  minutes: minute
+  opening: hour
+  last_day: {type: date, optional: true}
+  state: {fields: {hours: hour, mood: [calm, busy], was_long: bool}}
+  recent: {list: minute}
+  worked: hour
+define:
+  gap: day - last_day if present(last_day) else 0 day
+  after:
+    record:
+      hours: state.hours + minutes
+      mood: '"busy" if state.was_long else "calm"'
+      was_long: minutes > 30 minute
+  window: (recent + [minutes])[max(0, len(recent) - 1):]
+  in_minutes: minutes + worked
+  mood: after.mood
+  two: sum(window)
+claims:
+  same: after.hours + opening == in_minutes
+table:
+  sequence: {order: as_written}
+  carry:
+    last_day: {from: day}
+    state: {from: after, first: {hours: 0, mood: calm, was_long: false}}
+    recent: {from: window, first: []}
+    worked: {from: in_minutes, first: opening}
+  claims:
+    last: max(r.worked + r.minutes for r in rows) == sum(r.minutes for r in rows) + 2 hour
+"""
+
+
+@pytest.mark.parametrize("with_list", [True, False])
+def test_dates_records_lists_and_other_units_are_carried(run, with_list):
+    rule = KINDS.replace("after.hours + opening", "after.hours + 2 hour")
+    rule = rule if with_list else rule.replace("from: window", "from: recent").replace("sum(window)", "minutes")
+    rule = rule if with_list else "".join(line for line in rule.splitlines(True) if "recent" not in line)
+    rows, day, before = [["day", "minutes", "opening", "gap", "mood", "two"]], date(2026, 1, 1), 0
+    for at in range(70):
+        day, minutes = day + timedelta(at % 3), at * 7 % 50
+        mood, two = "busy" if before > 30 else "calm", minutes + before * with_list
+        rows.append([str(one) for one in (day, minutes, "" if at else 2, at % 3, mood, two)])
+        before = minutes
+    report = run(rule, rows)
+    assert report and report.rows.verified == 70, report
+
+
+def test_a_value_that_is_never_rounded_stops_its_sequence(run):
+    rule = ACCOUNT.replace("round(min(before, 500 GBP) * 1%, 0.01 GBP, down)", "before / 7 ** 200")
+    report = run(rule + "claims: {grows: balance > 0}", [row[:3] for row in statement(1, 9, shuffled=False)])
+    assert report.rows.invalid and "round it" in report.rows.problems[0].reason
+
+
+def _shifted(proposal):
+    return replace(proposal, nexts={name: Amounts(one.units + 1, one.step) for name, one in proposal.nexts.items()})
+
+
+@pytest.mark.parametrize("count", [3, 30])
+@pytest.mark.parametrize("change", [_shifted, lambda one: replace(one, is_given=np.zeros_like(one.is_given))])
+def test_a_wrong_or_missing_link_is_an_error(run, monkeypatch, change, count):
+    real = CarryProposer.propose
+    monkeypatch.setattr(CarryProposer, "propose", lambda *args: change(real(*args)))
+    assert run(ACCOUNT, statement(1, count)).status == "error"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda left, right: (left[1:], right[1:]),
+        lambda left, right: (right[::-1], left[::-1]),
+        lambda left, right: (np.zeros_like(left), right),
+    ],
+)
+@pytest.mark.parametrize("vouch", ["all_differ", "all_match"])
+def test_a_lost_or_misplaced_key_is_an_error(month_end, monkeypatch, change, vouch):
+    real = getattr(keys, vouch)
+
+    def changed(pairs, *more):
+        return real([change(left, right if vouch == "all_differ" else right + (len(change(left, right)[0]) == len(left))) for left, right in pairs], *more)
+
+    monkeypatch.setattr(keys, vouch, changed)
+    assert month_end().status == "error"
