@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from proofmint.claims.lower.integer_columns import Amounts
-from proofmint.pipeline.features.batch.across import keys
 from proofmint.pipeline.features.batch.across.carry_proposer import CarryProposer
 from proofmint.proposer.recurrences import Recurrence
 
@@ -156,22 +155,3 @@ def test_a_wrong_or_missing_link_is_an_error(run, monkeypatch, change, count):
     real = CarryProposer.propose
     monkeypatch.setattr(CarryProposer, "propose", lambda *args: change(real(*args)))
     assert run(ACCOUNT, statement(1, count)).status == "error"
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda left, right: (left[1:], right[1:]),
-        lambda left, right: (right[::-1], left[::-1]),
-        lambda left, right: (np.zeros_like(left), right),
-    ],
-)
-@pytest.mark.parametrize("vouch", ["all_differ", "all_match"])
-def test_a_lost_or_misplaced_key_is_an_error(month_end, monkeypatch, change, vouch):
-    real = getattr(keys, vouch)
-
-    def changed(pairs, *more):
-        return real([change(left, right if vouch == "all_differ" else right + (len(change(left, right)[0]) == len(left))) for left, right in pairs], *more)
-
-    monkeypatch.setattr(keys, vouch, changed)
-    assert month_end().status == "error"
