@@ -11,6 +11,8 @@ import pytest
         "corners invalid faults",
         "exports",
         "exports --require lean",
+        "month_end",
+        "month_end --require lean",
         "dmn --only lending --hard 1",
         "cases reports --require lean --hard 1",
         "language --require lean --hard 0.8",

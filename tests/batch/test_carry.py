@@ -64,7 +64,7 @@ def test_a_wrong_claim_blames_its_own_row_in_short_and_long_sequences(run, monke
     [
         (2, "n/a", 4, "past row 4"),
         (2, "", 4, "`amount`: the cell is empty"),
-        (2, "-900.00", 5, "past row 5, earlier in this sequence: `before`"),
+        (2, "-900.00", 5, "past row 5, earlier in this sequence: `before (carried)`"),
         (1, "4", 4, "past row"),
     ],
 )
@@ -106,7 +106,7 @@ define:
       hours: state.hours + minutes
       mood: '"busy" if state.was_long else "calm"'
       was_long: minutes > 30 minute
-  window: (recent + [minutes])[max(0, len(recent) - 1):]
+  window: '[recent[len(recent) - 1], minutes] if len(recent) > 0 else [minutes]'
   in_minutes: minutes + worked
   mood: after.mood
   two: sum(window)
@@ -136,13 +136,14 @@ def test_dates_records_lists_and_other_units_are_carried(run, with_list):
         rows.append([str(one) for one in (day, minutes, "" if at else 2, at % 3, mood, two)])
         before = minutes
     report = run(rule, rows)
-    assert report and report.rows.verified == 70, report
+    assert report and report.rows.verified == 70, report.errors
 
 
-def test_a_value_that_is_never_rounded_stops_its_sequence(run):
-    rule = ACCOUNT.replace("round(min(before, 500 GBP) * 1%, 0.01 GBP, down)", "before / 7 ** 200")
+@pytest.mark.parametrize(("kind", "said"), [("GBP", "is not a multiple of 0.01"), ("number", "1,000 digits")])
+def test_a_value_that_is_never_rounded_stops_its_sequence(run, kind, said):
+    rule = ACCOUNT.replace("round(min(before, 500 GBP) * 1%, 0.01 GBP, down)", "before / 7 ** 200").replace("GBP", kind)
     report = run(rule + "claims: {grows: balance > 0}", [row[:3] for row in statement(1, 9, shuffled=False)])
-    assert report.rows.invalid and "round it" in report.rows.problems[0].reason
+    assert report.rows.invalid and said in report.rows.problems[0].reason
 
 
 def _shifted(proposal):

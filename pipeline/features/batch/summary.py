@@ -161,6 +161,6 @@ def warnings_of(tally: Tally) -> list[str]:
     """Return the warnings on the rows."""
     noisy = [
         f"binary noise was dropped from {count:,} of the numbers in {quoted(header)}"
-        for header, count in sorted(tally.tidied.items())
+        for header, count in sorted((+tally.tidied).items())
     ]
     return [*noisy, *sorted(tally.warnings)]

@@ -6,7 +6,7 @@ Many sequences take their turns together, one row of each at a time. Long ones r
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from math import inf
 from operator import and_
@@ -111,6 +111,10 @@ class CarryProposer:
             for column in state.values():
                 has_value &= _is_short(column)
             pieces.append((rows[has_value], {name: column.only(has_value) for name, column in state.items()}))
+            for var in self._links.rule.inputs:  # The next row is invalid, and its value would only grow longer.
+                amounts, step = state.get(var.name), var.domain.step
+                if step and isinstance(amounts, Amounts) and (amounts.over is not None or amounts.step % step):
+                    has_value &= replace(amounts, step=amounts.step / step).in_lowest_terms()[1] == 1
         return pieces
 
     def _turn(self, cells: Columns, count: int, texts: Texts) -> tuple[Columns, Flags]:

@@ -33,6 +33,7 @@ from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.leaves import groups_of
 from proofmint.pipeline.features.batch.row_view import written_name
 from proofmint.pipeline.features.batch.set_values import why_outside
+from proofmint.pipeline.features.batch.sources.nested import empty_cells
 from proofmint.pipeline.features.batch.sources.table import Block
 from proofmint.pipeline.features.batch.tally import Closing
 from proofmint.pipeline.kernel.status import Status
@@ -48,9 +49,9 @@ class CarriedColumn(Column):
     """The values of an input that has no cells. Those of the rows with a fault mean nothing."""
 
     def __init__(self, header: str, values: ValueColumn, count: int, domain: Domain, texts: Texts) -> None:
-        self.header, self.domain, self._texts = header, domain, texts
+        super().__init__(header, empty_cells(0), domain, {}, texts)
         self.on_steps = self.with_odd = values
-        self.is_empty, self.bad, self.odd = np.zeros(count, bool), {}, set()
+        self.is_empty = np.zeros(count, bool)
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class _BlockCarry:
         own, nexts = {}, {}
         for carry, name in zip(self.carrier.carries, self.kinds, strict=True):
             values = end_to_end([proposal.nexts[name], openings[name]]).only(lanes[self.place_of])
-            own[name] = self._column(written_name(carry.input), values, carry.input.domain)
+            own[name] = self._column(name, values, carry.input.domain)
             nexts[f"next {name}"] = self._column(name, proposal.nexts[name], Domain.of(self.kinds[name]))
         self._check_links(self.inputs | own, nexts, proposal.is_given)
         faults = {
