@@ -287,3 +287,79 @@ def test_the_options_of_a_table():
     for wrong in (["t.shet=a"], ["u.sheet=a"], ["t.decimal=dot"], ["sheet=a"], ["t.sheet=a", "t.sheet=b"]):
         with pytest.raises(ValueError, match="option"):
             with_readings({"t": "t.csv"}, options_by_table(wrong))
+
+
+SEQUENCE = """
+inputs: {%s n: integer, before: integer}
+define: {so_far: 3 * before + n - 2 * before + (1 if before > n else 0)}
+table:
+  sequence: {by: [%s], order: %s}
+  carry: {before: {from: so_far, first: 0}}
+"""
+
+
+def so_far(amounts):
+    value, found = 0, []
+    for amount in amounts:
+        found.append(value := value + amount + (value > amount))
+    return found
+
+
+def test_short_sequences_and_a_very_long_one_follow_their_order_through_the_file(results, little_room):
+    draw, rows = random.Random(3), []
+    for name, length in [("long", 900), *((f"s{at}", at % 9 + 1) for at in range(60))]:
+        amounts = [draw.randrange(50) for _ in range(length)]
+        rows += [(name, at * 7 - 30, *pair) for at, pair in enumerate(zip(amounts, so_far(amounts), strict=True))]
+    draw.shuffle(rows)
+    table = "who,step,n,so_far\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    report, written = results(SEQUENCE % ("", "who", "step"), table)
+    assert (report.status, report.rows.verified, report.warnings) == ("verified", len(rows), ())
+    assert [(row["who"], int(row["step"])) for row in written] == [row[:2] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("declared", "cells"),
+    [
+        ("", ["9", "10", "100"]),
+        ("", ["31/12/2025", "02/01/2026", "01/02/2026"]),
+        ("", ["2025-W52", "2026-W2", "2026-W10"]),
+        ("", ["Week 9", "Week 10", "Week 11"]),
+        ("", ["2025-12-31 9:00", "2025-12-31 10:00", "2026-01-01 08:00"]),
+        ("", ["Nov 2025", "Dec 2025", "Jan 2026"]),
+        ("", ["11/2025", "12/2025", "1/2026"]),
+        ("step: text,", ["9", "10", "100"]),
+        ("step: number,", ["-1.5", "-1.25", "0.1"]),
+        ("step: [Jan, Feb, Mar],", ["jan", "Feb", "Mar"]),
+    ],
+)
+def test_an_order_goes_by_value(run, declared, cells):
+    rows = [f"{cell},{n},{total}\n" for cell, n, total in zip(cells, (5, 1, 9), so_far((5, 1, 9)), strict=True)]
+    assert run(SEQUENCE % (declared, "", "step"), "step,n,so_far\n" + rows[2] + rows[0] + rows[1]).verified
+
+
+def test_a_place_in_doubt_makes_the_rest_of_its_sequence_invalid(results, run):
+    table = "who,step,n,so_far\na,1,1,1\na,2,1,2\na,2,1,3\na,3,1,5\nb,1,1,1\nb,?,1,2\nc,1,1,1\n"
+    report, rows = results(SEQUENCE % ("", "who", "step"), table)
+    assert [row["row_status"] for row in rows] == ["verified", *["invalid"] * 5, "verified"]
+    assert "row 3 and row 4" in report.rows.problems[0].reason
+    assert (
+        run(
+            SEQUENCE % ("", "who", "[step, as_written]"), table.replace("1,3\n", "1,4\n").replace("1,5", "1,6")
+        ).rows.verified
+        == 5
+    )
+    for cells, said in ((",1", "belongs to no sequence"), ("A,2", "one key or two")):
+        assert (
+            said in run(SEQUENCE % ("", "who", "step"), f"who,step,n,so_far\na,1,1,1\n{cells},1,2\n").errors[0].message
+        )
+    for cells in (("Jan", "Feb"), ("2025.9", "2025.10")):
+        table = "step,n,so_far\n{},1,1\n{},1,2\n".format(*cells)
+        assert "declare `step`" in run(SEQUENCE % ("", "", "step"), table).errors[0].message
+
+
+def test_a_full_disk_is_named_as_the_cause(run, little_room, monkeypatch):
+    def full():
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(spill.tempfile, "TemporaryFile", full)
+    assert "TMPDIR" in run(DOUBLE % ("", "key: [id]"), keyed("a", "b")).errors[0].message

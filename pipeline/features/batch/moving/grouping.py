@@ -120,24 +120,22 @@ class Grouper:
 
     def _lines(self) -> Iterator[RowBatch]:
         """Yield all lines. Raises InvalidInput for one with no key, as its own group would be checked without it."""
-        for batch in self.lines.batches():
+        for batch in self.lines.as_read():
             self._key.require_readable(batch, batch.marks[KEY], "this line belongs to no group")
             yield batch
 
     def _whole_runs(self, batches: Iterable[RowBatch]) -> Iterator[list[RowBatch]]:
-        """Yield the lines, cut only between groups. Raises InvalidInput for a group that is too large."""
-        waiting = list[RowBatch]()
+        """Yield lines that stand group by group, cut only between groups. Raises InvalidInput for a group that is too large."""
+        waiting, size, last, length = list[RowBatch](), 0, NO_KEY, 0
         for batch in batches:
             numbers = batch.marks[KEY]
-            if len(others := np.flatnonzero(numbers != numbers[-1])):
-                yield [*waiting, batch.between(0, int(others[-1]) + 1)]
-                waiting = [batch.between(int(others[-1]) + 1, len(batch))]
-            elif waiting and waiting[0].marks[KEY][0] != numbers[0]:
-                yield waiting
-                waiting = [batch]
-            else:
-                waiting.append(batch)
-                self._require_few(sum(map(len, waiting)), waiting[0], 0)
+            rest = len(batch) if numbers[-1] == last else int(np.argmax(numbers != last))  # These end the last group.
+            if size >= self._spill.room.part and rest < len(batch):
+                yield [*waiting, batch.between(0, rest)] if rest else waiting
+                waiting, size, batch = [], 0, batch.between(rest, len(batch))
+            waiting.append(batch)
+            size, length, last = size + batch.size, length + len(batch) if numbers[-1] == last else 0, numbers[-1]
+            self._require_few(length, batch, 0)
         yield from [waiting] if waiting else []
 
     def _side_by_side(self, spool: Spool) -> list[RowBatch]:

@@ -19,7 +19,7 @@ from proofmint.pipeline.features.batch.arrays import bytes_of
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.moving.batches import PLACE, RowBatch, end_to_end, run_starts
 from proofmint.pipeline.features.batch.moving.keys import KEY, NO_KEY
-from proofmint.pipeline.features.batch.moving.spill import Spill, Spool, pieces
+from proofmint.pipeline.features.batch.moving.spill import Spill, Spool, in_lots, pieces
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading
 from proofmint.pipeline.features.batch.sources.table import (
     Block,
@@ -68,7 +68,7 @@ class Scanned:
                 keys = batch.marks[KEY][run_starts(batch.marks[KEY])[:-1]]
                 self.runs.add(RowBatch({PLACE: keys[keys != NO_KEY]}))
             self._totals_marks |= {start + at: one for at, one in block.totals_marks.items()}
-            self.tidied.update({table.headers[at]: block.tidied[at] for at in source.domains})
+            self.tidied += Counter({table.headers[at]: block.tidied[at] for at in source.domains})
             add_rows(self.passed_rows, block.passed_over, table.first_row + start)
             start += block.span
         self._span = start
@@ -92,7 +92,11 @@ class Scanned:
 
     def batches(self) -> Iterator[RowBatch]:
         """Yield the rows that hold no totals, in batches of about a part's size."""
-        for batch in self.spool.batches():
+        return self._spill.each(end_to_end, in_lots(self.as_read(), self._spill.room.part))
+
+    def as_read(self) -> Iterator[RowBatch]:
+        """Do as `batches`, with a batch for each part of the file."""
+        for batch in self.spool.as_stored():
             batch = replace(batch, cells={at: batch.cells[at] for at in self._kept})
             totals = self._totals[slice(*np.searchsorted(self._totals, [batch.places[0], batch.places[-1] + 1]))]
             if len(totals) < len(batch):

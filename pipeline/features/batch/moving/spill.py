@@ -6,6 +6,7 @@ Grouping, joining and sorting all rest on that split. This module is trusted. In
 - The file has no name, and only this user can read it, so nothing is left behind on any exit.
 """
 
+import os
 import pickle
 import tempfile
 import threading
@@ -15,15 +16,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import IO, TypeVar
+from io import BufferedRandom
+from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 
 from proofmint.claims.core.errors import invalid_input
 from proofmint.pipeline.features.batch.moving.batches import PLACE, RowBatch, end_to_end
 from proofmint.pipeline.features.batch.sources.nested import offsets_of
 
+_ALIGNMENT = 16
 _MOST_RANGES = 256  # A range's number then fits a byte, and bytes sort in linear time.
 _Handed = TypeVar("_Handed")
 _Made = TypeVar("_Made")
@@ -43,8 +47,14 @@ ROOM = Room()
 
 
 @dataclass(frozen=True, slots=True)
+class _Written:
+    start: int
+    lengths: tuple[int, ...]  # These are of the pickle, and of each array that it refers to.
+
+
+@dataclass(frozen=True, slots=True)
 class _StoredBatch:
-    content: RowBatch | tuple[int, int]  # If it is in the file, these are its first byte and its length.
+    content: RowBatch | _Written
     count: int
     size: int
 
@@ -54,10 +64,11 @@ class Spill:
 
     def __init__(self, threads: int, cleanup: ExitStack) -> None:
         self.room, self._threads, self._lock = ROOM, threads, threading.Lock()
-        self._file: IO[bytes] | None = None
-        self._held = self._end = 0
+        self._file: BufferedRandom | None = None
+        self._held = 0
         self._pool = ThreadPoolExecutor(threads, "moving")
         cleanup.callback(self._close)
+        np.empty(30 * 2**20, np.uint8)  # Once glibc has freed a block this large, it keeps freed arrays for the next.
 
     def _close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -82,32 +93,38 @@ class Spill:
             if self._held + size <= self.room.held:
                 self._held += size
                 return _StoredBatch(batch, len(batch), size)
-        content = pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)
+        arrays = list[pickle.PickleBuffer]()  # They are written as they lie, with no copy.
+        chunks = [memoryview(pickle.dumps(batch, 5, buffer_callback=arrays.append)), *(one.raw() for one in arrays)]
         with self._lock:
             try:
                 self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-                self._file.seek(self._end)
-                self._file.write(content)
+                start = self._file.seek(0, os.SEEK_END)
+                for chunk in chunks:
+                    self._file.write(chunk)
+                    self._file.write(bytes(-len(chunk) % _ALIGNMENT))
                 self._file.flush()
             except OSError as error:
                 fix = "make room there for three times the table as CSV, or set TMPDIR to another folder"
                 message = f"cannot write a temporary file: {error.strerror or error}; {fix}"
                 raise invalid_input("io", message, tempfile.gettempdir()) from None
-            self._end += len(content)
-            return _StoredBatch((self._end - len(content), len(content)), len(batch), size)
+        return _StoredBatch(_Written(start, tuple(map(len, chunks))), len(batch), size)
 
     def fetch(self, stored: Sequence[_StoredBatch]) -> RowBatch:
         """Return stored batches as one."""
         return end_to_end([self._fetched(one.content) for one in stored])
 
-    def _fetched(self, content: RowBatch | tuple[int, int]) -> RowBatch:
+    def _fetched(self, content: RowBatch | _Written) -> RowBatch:
         if isinstance(content, RowBatch):
             return content
         assert self._file is not None
+        starts = [0, *accumulate(length + -length % _ALIGNMENT for length in content.lengths)]
+        whole = memoryview(pa.allocate_buffer(starts[-1])).cast("B")
         with self._lock:
-            self._file.seek(content[0])
-            written = self._file.read(content[1])
-        batch: RowBatch = pickle.loads(written)
+            self._file.seek(content.start)
+            if self._file.readinto(whole) != len(whole):
+                raise OSError("a temporary file was cut short")
+        first, *arrays = (whole[start : start + length] for start, length in zip(starts, content.lengths, strict=False))
+        batch: RowBatch = pickle.loads(first, buffers=arrays)
         return batch
 
     def split(self, batches: Iterable[RowBatch], mark: str, bounds: tuple[int, int], count: int) -> list["Spool"]:

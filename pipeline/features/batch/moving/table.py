@@ -27,9 +27,10 @@ from proofmint.pipeline.features.batch.moving.grouping import LINES, Grouper
 from proofmint.pipeline.features.batch.moving.joining import Joiner, JoinSides
 from proofmint.pipeline.features.batch.moving.keys import KeyPart, RowKey, TablePlaces
 from proofmint.pipeline.features.batch.moving.layout import MovedLayout, named_columns
+from proofmint.pipeline.features.batch.moving.orders import OrderPart, order_of_texts
 from proofmint.pipeline.features.batch.moving.other_tables import OtherTable
 from proofmint.pipeline.features.batch.moving.scanning import Scanned, TableToScan
-from proofmint.pipeline.features.batch.moving.sequences import OrderPart, Sequencer, order_of_texts
+from proofmint.pipeline.features.batch.moving.sequences import Sequencer
 from proofmint.pipeline.features.batch.moving.spill import Spill
 from proofmint.pipeline.features.batch.set_values import read_set
 from proofmint.pipeline.features.batch.sources.json_text import as_cell
