@@ -11,6 +11,7 @@ from distributed import Client
 
 from proofmint.pipeline.engine.checkers import Options
 from proofmint.pipeline.engine.report import Report
+from proofmint.pipeline.features.batch.moving import spill
 from proofmint.pipeline.features.batch.sources import text
 from proofmint.pipeline.frontends.api.files import verify_file
 from proofmint.pipeline.frontends.api.tables import batch
@@ -75,6 +76,25 @@ def test_a_late_cell_settles_its_column_for_every_worker(cluster, run, monkeypat
     report = run("inputs: {amount: EUR}\nclaims: {small: amount <= 1000 EUR}", rows, scheduler=cluster[0])
     assert [(one.row, one.status) for one in report.rows.problems] == [(42, Status.REFUTED)]
     assert (report.rows.total, report.rows.passed_over[0].rows) == (82, (43,))
+
+
+def test_sequences_and_joins_get_the_same_report_and_results(cluster, results, monkeypatch):
+    monkeypatch.setattr(spill, "ROOM", spill.Room(held=0, part=8000, splitting=9000, lookup=500))
+    rule = """
+inputs: {week: integer, before: integer, tips: {list: integer}}
+define: {so_far: before + sum(tips)}
+table:
+  key: [who, week]
+  sequence: {by: [who], order: week}
+  carry: {before: {from: so_far, first: 0}}
+  join: {tips: {table: tips, on: [who]}}
+"""
+    weeks = [(who, week) for week in range(400, 0, -1) for who in range(40) if week < 9 or who == 0]
+    rows = "who,week,so_far\n" + "".join(f"p{who},{week},{week * (who + 1) + (week == 7)}\n" for who, week in weeks)
+    tables = {"tips": "who,tips\n" + "".join(f"p{who},{who}\np{who},1\n" for who in range(41))}
+    here, there = (results(rule, rows, tables=tables, scheduler=address) for address in (None, cluster[0]))
+    assert (there[0].rows.refuted, [claim.status for claim in there[0].claims]) == (40, ["verified", "refuted"])
+    assert (there[0].rows, there[1]) == (here[0].rows, here[1])
 
 
 def test_a_table_gets_the_same_results_though_a_worker_is_killed(cluster, write, pay, pay_rows, monkeypatch, tmp_path):

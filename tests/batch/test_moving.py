@@ -147,7 +147,8 @@ def month(draw, people):
         for at, ((name, grade), right) in enumerate(zip(rows, pay, strict=True))
     )
     sheet = "id,day,hours\n" + "".join(f"{name},2026-02-{day:02},{count}\n" for name, day, count in hours)
-    unmatched = [row for row, (name, _, _) in enumerate(hours, 2) if int(name[1:]) >= people]
+    named = [name for name, _, _ in hours]
+    unmatched = sorted((named.index(name) + 2, named.count(name)) for name in {*named} if int(name[1:]) >= people)
     return register, sheet, [name for name, _ in rows], pay, unmatched
 
 
@@ -157,9 +158,11 @@ def test_joins_give_the_same_report_and_results_in_memory_and_on_disk(results, r
     report, rows = results(REGISTER, register, tables=tables)
     assert [(row["id"], float(row["verified_gross"])) for row in rows] == list(zip(names, pay, strict=True))
     assert [problem.row for problem in report.rows.problems] == list(range(2, 92, 9))
-    faults = {name: [one.row for one in report.rows.key_faults if one.claim == name] for name in claims(report)}
-    assert faults["shifts_all_matched"] == unmatched[:10]
-    assert faults["key_is_unique"] == [row for row, name in enumerate(names, 2) if name == "p5"][1:]
+    faults = {
+        name: [(one.row, one.count) for one in report.rows.key_faults if one.claim == name] for name in claims(report)
+    }
+    assert faults["shifts_all_matched"] == unmatched
+    assert faults["key_is_unique"] == [(row, 1) for row, name in enumerate(names, 2) if name == "p5"][1:]
     request.getfixturevalue("little_room")
     spilled, same = results(REGISTER, register, tables=tables)
     assert (spilled.rows, same) == (report.rows, rows)
@@ -342,12 +345,8 @@ def test_a_place_in_doubt_makes_the_rest_of_its_sequence_invalid(results, run):
     report, rows = results(SEQUENCE % ("", "who", "step"), table)
     assert [row["row_status"] for row in rows] == ["verified", *["invalid"] * 5, "verified"]
     assert "row 3 and row 4" in report.rows.problems[0].reason
-    assert (
-        run(
-            SEQUENCE % ("", "who", "[step, as_written]"), table.replace("1,3\n", "1,4\n").replace("1,5", "1,6")
-        ).rows.verified
-        == 5
-    )
+    table = table.replace("1,3\n", "1,4\n").replace("1,5", "1,6")
+    assert run(SEQUENCE % ("", "who", "[step, as_written]"), table).rows.verified == 5
     for cells, said in ((",1", "belongs to no sequence"), ("A,2", "one key or two")):
         assert (
             said in run(SEQUENCE % ("", "who", "step"), f"who,step,n,so_far\na,1,1,1\n{cells},1,2\n").errors[0].message
@@ -363,3 +362,17 @@ def test_a_full_disk_is_named_as_the_cause(run, little_room, monkeypatch):
 
     monkeypatch.setattr(spill.tempfile, "TemporaryFile", full)
     assert "TMPDIR" in run(DOUBLE % ("", "key: [id]"), keyed("a", "b")).errors[0].message
+
+
+def test_joined_fields_that_are_codes_or_lists_are_read_and_placed(run):
+    rule = """
+inputs:
+  jobs: {list: {fields: {code: {fields: {grade: integer}, pattern: "G(?P<grade>[0-9])"}, tips: {list: GBP}}}}
+define: {due: sum(job.code.grade * 1 GBP + sum(job.tips) for job in jobs)}
+claims: {few: len(jobs) < 2}
+table: {join: {jobs: {table: jobs, on: [id]}}}
+"""
+    jobs = 'id,code,tips\na,G1,"[1, 2]"\nb,G1,[]\nb,X,[]\nc,G1,[]\nd,G1,[]\nc,G2,[]\n'
+    report = run(rule, "id,due\na,4\nb,2\nc,3\nd,1\n", tables={"jobs": jobs})
+    bad, false = report.rows.problems
+    assert (report.rows.verified, bad.of_row, bad.row) == (2, 3, 4) and "`jobs` is rows 5, 7 of" in false.reason

@@ -130,6 +130,10 @@ def test_a_table_is_checked_from_a_file_or_from_text(agent, write):
     assert agent("check_table", path="pay.yaml", table_text="")["status"] == "invalid"
     table = {"text": "inputs: {x: integer}\ndefine: {y: x}", "table_text": "who,x,y\nA,1,1\nB,2,2\nTotal,3,3\nC,1,1\n"}
     assert [agent("check_table", totals_rows=said, **table)["rows"]["verified"] for said in ("none", "4")] == [4, 3]
+    rule = "inputs: {hours: {list: number}}\ndefine: {n: len(hours)}\ntable: {join: {hours: {table: t, on: [pay]}}}"
+    joined = {"text": rule, "table_text": "pay,n\nnone,0\n", "table_options": {"t": {"totals_rows": "none"}}}
+    assert agent("check_table", tables={"t": "rows.csv"}, **joined)["rows"]["tables"][0]["unmatched"] == 2
+    assert codes(agent("check_table", tables={"t": "../rows.csv"}, **joined)) == ["io"]
 
 
 @pytest.fixture(params=["with POSIX flags", "without them, as on Windows"])

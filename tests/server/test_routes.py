@@ -211,6 +211,9 @@ def test_the_totals_rows_of_a_table_can_be_named(server):
         reading = {"reading": json.dumps({"totals_rows": said})}
         job = server.post("clerk", "/v1/batch?wait=60", files=files, data=reading).json()
         assert job["report"]["rows"]["verified"] == count
+    joins = "inputs: {x: {list: integer}}\ndefine: {y: len(x)}\ntable: {join: {x: {table: t, on: [who]}}}"
+    job = server.post("clerk", "/v1/batch?wait=60", files=files | {"rule": ("r.yaml", joins)}).json()
+    assert job["status"] == "invalid" and "the server takes one table" in job["report"]["errors"][0]["message"]
 
 
 def test_an_approved_draft_gives_a_lock_with_which_the_file_verifies(server, in_words):

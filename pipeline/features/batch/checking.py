@@ -15,7 +15,7 @@ from typing import cast
 
 import numpy as np
 
-from proofmint.claims.check.claim_file import ClaimFile, Holds
+from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.core.errors import CheckerUnavailable
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.rule import Level
@@ -33,7 +33,6 @@ from proofmint.pipeline.features.batch.across.stacking import shortened
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
-from proofmint.pipeline.features.batch.fault_places import gathered_from
 from proofmint.pipeline.features.batch.layout import Layout
 from proofmint.pipeline.features.batch.lean_shapes import with_lean
 from proofmint.pipeline.features.batch.leaves import RowGroup, groups_of
@@ -372,7 +371,7 @@ class _BlockCheck:
                 findings.append(mismatch(self.checks.results[name], self.columns[name].header, claimed, right))
         false = [claim for claim in self.checks.claims if not (claim.advisory or computed.holds[claim.name][at])]
         case = self.checks.row_rule.case_of(self._facts(row) if false else {})
-        return findings + [single.false_claim(claim, case) for claim in false]
+        return findings + [single.false_claim(claim, case, self.columns, row) for claim in false]
 
     def _facts(self, row: int) -> Mapping[str, Value]:
         """Return the row's inputs by name, without the empty ones."""
@@ -385,15 +384,8 @@ class _BlockCheck:
         earlier = self.tally.broken_at.get(name)
         if len(false) and (earlier is None or self.block.offset(false[0]) < earlier[0]):
             claim, row = next(claim for claim in self.checks.claims if claim.name == name), int(false[0])
-            reason = single.false_claim(claim, self.checks.row_rule.case_of(self._facts(row))).reason
-            self.tally.broken_at[name] = (
-                self.block.offset(row),
-                reason.removeprefix(f"{name}: ") + self._gathered(claim, row),
-            )
-
-    def _gathered(self, claim: Holds, row: int) -> str:
-        """Return words that name the rows from which the claim's lists and records were gathered."""
-        return gathered_from([one for name, one in self.columns.items() if name in claim.condition.term.free], row)
+            reason = single.false_claim(claim, self.checks.row_rule.case_of(self._facts(row)), self.columns, row).reason
+            self.tally.broken_at[name] = self.block.offset(row), reason.removeprefix(f"{name}: ")
 
     def _check_singly(self, rows: list[int]) -> None:
         """Check these rows by the exact evaluator and the provers, a few at a time."""

@@ -74,6 +74,7 @@ class KeyFault(BaseModel, frozen=True, defer_build=True):
     file: str
     row: int
     first_row: int | None = None  # This row has the key first.
+    count: int = 1  # In a joined table, so many rows have this key.
     reason: str
 
 

@@ -21,7 +21,7 @@ from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.reasons import describe_failure, why_not
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import EMPTY, Column
-from proofmint.pipeline.features.batch.fault_places import in_column, outside
+from proofmint.pipeline.features.batch.fault_places import gathered_from, in_column, outside
 from proofmint.pipeline.features.batch.tally import RowFinding, mismatch
 from proofmint.pipeline.kernel.rows import JudgedRows, on_rows
 from proofmint.pipeline.kernel.rules import meets
@@ -56,7 +56,7 @@ def examine(checks: Checks, columns: Mapping[str, Column], row: int) -> SingleRo
     facts = {name: value for name, value in values.items() if name not in checks.results}
     claimed = {name: values[name] for name in checks.layout.claimed}
     try:
-        return _work_out(checks, columns, EvaluatedRow(checks.row_rule, facts, claimed))
+        return _work_out(checks, columns, EvaluatedRow(checks.row_rule, facts, claimed), row)
     except MissingInput as missing:
         check = checks.row_rule
         terms = [*(one.term for one in check.rule.assumptions), *(one.term for one in check.results.values())]
@@ -69,21 +69,24 @@ def examine(checks: Checks, columns: Mapping[str, Column], row: int) -> SingleRo
         return SingleRow(Status.INVALID, [RowFinding(str(limit))])
 
 
-def false_claim(claim: Holds, case: Case) -> RowFinding:
-    """Return the finding that says why the claim is false on the case."""
+def false_claim(claim: Holds, case: Case, columns: Mapping[str, Column], row: int) -> RowFinding:
+    """Return the finding that says why the claim is false on the case, which is that of this row."""
     try:
         reason = why_not(claim.condition.term, case)
     except LimitReached:  # Plans take longer loops than the evaluator does.
         reason = "it is false"
+    reason += gathered_from([one for name, one in columns.items() if name in claim.condition.term.free], row)
     return RowFinding(f"{claim.name}: {reason}", claim=claim.name)
 
 
-def _work_out(checks: Checks, columns: Mapping[str, Column], row: EvaluatedRow) -> SingleRow:
+def _work_out(checks: Checks, columns: Mapping[str, Column], row: EvaluatedRow, place: int) -> SingleRow:
     """Return the broken assumption, or else each wrong result and false claim. Raise MissingInput and LimitReached."""
     case = row.case
     for assumption in checks.row_rule.rule.assumptions:
         if not case.evaluator.holds(assumption.term):
-            return SingleRow(Status.INVALID, [RowFinding(f"it breaks an assumption: {why_not(assumption.term, case)}")])
+            read = [one for name, one in columns.items() if name in assumption.term.free]
+            reason = f"it breaks an assumption: {why_not(assumption.term, case)}{gathered_from(read, place)}"
+            return SingleRow(Status.INVALID, [RowFinding(reason)])
     findings, has_results = [], True
     for name, named in checks.results.items():
         header = columns[name].header if name in row.claimed else None
@@ -96,7 +99,7 @@ def _work_out(checks: Checks, columns: Mapping[str, Column], row: EvaluatedRow) 
             if header is not None and not are_equal(row.claimed[name], right, named.type, named.within):
                 findings.append(mismatch(named, header, row.claimed[name], right))
     false = [claim for claim in checks.claims if not row.truths[claim.name]]
-    findings += [false_claim(claim, case) for claim in false if not claim.advisory]
+    findings += [false_claim(claim, case, columns, place) for claim in false if not claim.advisory]
     status, names = Status.REFUTED if findings else Status.UNKNOWN, [claim.name for claim in false]
     return SingleRow(status, list(dict.fromkeys(findings)), row if has_results else None, names)
 

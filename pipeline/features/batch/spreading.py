@@ -50,8 +50,7 @@ class Spread:
         self.lengths: dict[ListPlace, Rows] = {}  # For each list in the type, those of all that the rows hold, in turn.
         self.origin = cells.origin
         self.item_offsets = cells.offsets if isinstance(cells, ListCells) else np.zeros(0, np.intp)  # within `origin`
-        self._is_flat = False
-        self.bad_items: dict[int, int] = {}  # By row, the place in `origin` of the item or record that makes it bad.
+        self.bad_items: dict[int, int] = {}  # By row, the place in `origin` of the item that makes it bad.
         self.is_empty = np.zeros(len(cells), bool)  # These rows have a placeholder, and no value.
         self.bad = dict(cells.faults)
         # A default, a placeholder or a pattern gives the leaves at these places their value, and their cells are empty.
@@ -83,24 +82,24 @@ class Spread:
         """Make the row of the leaf at this place bad, unless it is already."""
         if (row := self.row_of(path, place)) not in self.bad:
             self.bad[row] = f"{dotted(path)}: {reason}".removeprefix(": ")
-            if self.origin and self._is_flat:
-                self.bad_items[row] = place
+            if self.origin and len(self.item_offsets) and len(self.lengths) == 1:  # Each item has one such leaf.
+                self.bad_items[row] = int(self.item_offsets[row] + place - self.starts[path][row])
 
     def _take_flat(self, cells: NestedCells, domain: Domain, parts: Mapping[Path, tuple[Cells, Domain]]) -> None:
         """Do as `_spread` for lists or records of single values, all at once."""
-        count, is_optional, self._is_flat = len(cells), isinstance(domain.type, OptionalOf), True
+        count, is_optional = len(cells), isinstance(domain.type, OptionalOf)
         is_there = np.ones(count, bool) if cells.present is None else cells.present
         starts = cells.offsets[:-1] if isinstance(cells, ListCells) else np.arange(count)
         lead: Path = (CONTENT,) if is_optional else ()
         self.leaves, self.is_empty = {}, ~(is_there | is_optional)
+        self.lengths = {(lead, 0): np.diff(cells.offsets)} if isinstance(cells, ListCells) else {}
         if is_optional:
             flags = Cells(pc.if_else(as_arrow(is_there), one_text("true"), one_text("false")))
             self.leaves[PRESENT,], self.starts[PRESENT,] = flags, np.arange(count)
         absent = [] if isinstance(cells, ListCells) else np.flatnonzero(~is_there).tolist()
         for path, (part, of) in parts.items():
             self._take_single(Spread(part, of), of, (*lead, *path), starts, absent)
-        if isinstance(cells, ListCells):
-            lengths = self.lengths[lead, 0] = np.diff(cells.offsets)
+        for lengths in self.lengths.values():
             self.bad = dict.fromkeys(np.flatnonzero(lengths > limits.LIST_ITEMS).tolist(), _TOO_LONG) | self.bad
 
     def _take_single(self, single: "Spread", domain: Domain, path: Path, starts: Rows, absent: list[int]) -> None:
@@ -152,12 +151,15 @@ class Spread:
                 starts[path].append(len(found))
             for place, lengths in self._lengths.items():
                 list_starts[place].append(len(lengths))
+            self._item: int | None = None  # This item of the cell's own list is being read.
             try:
                 if text.strip() or domain.may_be_left_out:
                     self._walk(_parsed(text, domain), domain, ())
                     self.is_empty[row] = False
             except BadCell as bad:
                 self.bad[row] = str(bad)
+                if self.origin and len(self.item_offsets) and self._item is not None:
+                    self.bad_items[row] = int(self.item_offsets[row]) + self._item
                 self._take_back(starts, list_starts)
             if self.is_empty[row]:
                 self._put(placeholder, domain, ())
@@ -210,6 +212,8 @@ class Spread:
                 return
             if word in _NULLS and domain.content.type is Plain.TEXT:
                 raise BadCell(f"{dotted(path)}: {_TEXT_OR_NULL}".removeprefix(": "))
+        if self.origin and isinstance(content, str) and is_nested(domain.content.type):
+            content = _parsed(content, domain)  # It was a cell of its own before it was gathered.
         if isinstance(domain.type, OptionalOf):
             self._put(True, domain.fields[0][1], (*path, PRESENT))
             self._walk(content, domain.content, (*path, CONTENT))
@@ -217,7 +221,8 @@ class Spread:
             if len(content) > limits.LIST_ITEMS:
                 raise BadCell(_TOO_LONG)
             self._lengths[path, depth].append(len(content))
-            for item in content:
+            for at, item in enumerate(content):
+                self._item = self._item if depth or dotted(path) else at
                 self._walk(item, domain.item, path, depth + 1)
         elif domain.fields and isinstance(content, dict):
             if (keys := self._keys.get(place := (path, tuple(content)))) is None:

@@ -13,7 +13,8 @@ from pathlib import Path
 from pydantic import BaseModel, JsonValue
 
 from proofmint.claims.check.claim_file import EarlierValue
-from proofmint.claims.core.errors import CheckerUnavailable, InvalidInput
+from proofmint.claims.check.loader import load
+from proofmint.claims.core.errors import CheckerUnavailable, InvalidInput, invalid_input
 from proofmint.claims.core.rule import Level
 from proofmint.pipeline.engine.checkers import Checkers, Options
 from proofmint.pipeline.engine.report import Report
@@ -127,6 +128,11 @@ class JobWorker:
         from proofmint.pipeline.features.batch.sources.opening import TableFile
 
         name = task.table or ""
+        for join in load(task.sources.entry, files, for_rows=True, reviewers=checkers.reviewers).table.joins:
+            message = (
+                f"the rule joins the table `{join.table}`, and the server takes one table; run `verify batch --table`"
+            )
+            raise invalid_input("missing-input", message, task.sources.entry)
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder, ExitStack() as cleanup:
             path, out = Path(folder, "rows" + Path(name).suffix), Path(folder, "results.csv")
             path.write_bytes(rows)

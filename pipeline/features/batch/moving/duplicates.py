@@ -90,7 +90,10 @@ class UniqueKey:
             rows = np.flatnonzero(firsts != np.arange(len(batch)))
             key.require_same(batch.only(rows), key, batch.only(firsts[rows]))
             count += len(rows)
-            more = [(int(batch.places[at]), int(batch.places[firsts[at]]), key.shown(batch, at)) for at in rows[:SHOWN]]
+            rows = rows[:SHOWN]
+            more = zip(
+                batch.places[rows].tolist(), batch.places[firsts[rows]].tolist(), key.shown(batch, rows), strict=True
+            )
             found = sorted([*found, *more])[:SHOWN]
         table = key.table
         return count, tuple(

@@ -44,5 +44,6 @@ def outcome_of(finding: KeyFinding, checked_rows: int, provers: RowProvers) -> O
 
 def in_a_sentence(count: int, faults: tuple[KeyFault, ...], what: str) -> str | None:
     """Return the first few of so many faults, or None if there are none. `what` follows their count."""
-    more = f"; and {count - len(faults):,} more" * (count > len(faults))
+    rest = count - sum(one.count for one in faults)
+    more = f"; and {rest:,} more" * (rest > 0)
     return f"{count:,} {what}: {'; '.join(one.reason for one in faults)}{more}" if count else None

@@ -125,7 +125,7 @@ class Grouper:
             yield batch
 
     def _whole_runs(self, batches: Iterable[RowBatch]) -> Iterator[list[RowBatch]]:
-        """Yield lines that stand group by group, cut only between groups. Raises InvalidInput for a group that is too large."""
+        """Yield lines that stand group by group, cut only between groups. Raises InvalidInput for one too large."""
         waiting, size, last, length = list[RowBatch](), 0, NO_KEY, 0
         for batch in batches:
             numbers = batch.marks[KEY]
@@ -148,8 +148,9 @@ class Grouper:
     def _require_few(self, count: int, lines: RowBatch, row: int) -> None:
         """Raise InvalidInput if the group of this line, which has at least `count`, is too large for a list."""
         if count > limits.LIST_ITEMS:
+            (shown,) = self._key.shown(lines, np.array([row]))
             message = (
-                f"the group {self._key.shown(lines, row)} has more than {limits.LIST_ITEMS:,} lines, which is the most "
+                f"the group {shown} has more than {limits.LIST_ITEMS:,} lines, which is the most "
                 "that a list may have; group by more columns, or make a claim about all rows under `table`"
             )
             raise self._key.table.error("limit", message, lines.places[row])

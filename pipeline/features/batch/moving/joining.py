@@ -86,7 +86,7 @@ class Joiner:
         self.scanned.settle_totals(rule_texts)
         for batch in spill.each(self._marked, self.scanned.batches()):
             self._rows.add(batch)
-        self._pairs, self._first_unmatched = Spool(spill), list[tuple[int, str]]()
+        self._pairs, self._first_unmatched = Spool(spill), list[tuple[int, int, str]]()
         self._whole: _Lookup | None = None
         self.unmatched, self._has_unreadable = 0, False
         if self._rows.size <= spill.room.lookup:
@@ -144,7 +144,8 @@ class Joiner:
             counts = lookup.counts[lookup.find(batch.marks[KEY])] if self._is_list else np.zeros(len(batch), np.intp)
             sizes = np.cumsum(np.where(counts > limits.LIST_ITEMS, 0, counts)) * (lookup.rows.size // len(lookup.rows))
             edges = run_starts(sizes // self._spill.room.part).tolist()
-            return ((lookup, batch.between(start, end)) for start, end in pairwise(edges))
+            cuts = (batch.only(np.arange(start, end)) for start, end in pairwise(edges))
+            return ((lookup, one) for one in (cuts if len(edges) > 2 else [batch]))
 
         return self._spill.each(self._with_matches, (piece for batch in batches for piece in cut(batch)))
 
@@ -159,7 +160,9 @@ class Joiner:
         lookup.takers[found[matched]] = numbers[matched]
         is_wrong = counts > (limits.LIST_ITEMS if self._is_list else 1)
         is_wrong |= (counts == 0) & (not (self._is_list or sides.items.domain.may_be_left_out))
-        faults = {row: self._fault(lookup, ours, row, int(found[row])) for row in np.flatnonzero(is_wrong).tolist()}
+        wrong = np.flatnonzero(is_wrong)
+        keys = zip(wrong.tolist(), found[wrong].tolist(), sides.ours.shown(ours, wrong), strict=True)
+        faults = {row: self._fault(lookup, at, shown) for row, at, shown in keys}
         offsets, places = stretches(starts, np.where(is_wrong, 0, counts)) if self._is_list else (None, starts)
         rows = lookup.rows.narrowed(sides.items.columns.values()).only(places)
         origin = sides.items.origin(rows, sides.theirs.table.file, sides.theirs.table.first_row, self._headers)
@@ -174,10 +177,10 @@ class Joiner:
         batch = replace(batch, cells={**batch.cells, sides.column: items}, is_encoding_guessed=is_guessed)
         return batch.marked({}, faults)
 
-    def _fault(self, lookup: _Lookup, batch: RowBatch, row: int, found: int) -> str:
+    def _fault(self, lookup: _Lookup, found: int, shown: str) -> str:
         """Return why a row cannot take the matches of the key at `found`."""
         sides, count = self._sides, lookup.counts[found]
-        name, table, shown = sides.join.input.name, sides.theirs.table, sides.ours.shown(batch, row)
+        name, table = sides.join.input.name, sides.theirs.table
         if not count:
             return f"`{name}`: no row of {table.file} has {shown}"
         if self._is_list:
@@ -189,14 +192,17 @@ class Joiner:
 
     def _close(self, lookup: _Lookup) -> None:
         """Note which rows of a range were taken, once every row that could take them has gone by."""
+        left = np.zeros(len(lookup.numbers), np.intp)  # So many rows with each key were not taken.
         for batch in lookup.spool.batches():
-            takers = lookup.takers[lookup.find(batch.marks[KEY])]
+            takers = lookup.takers[found := lookup.find(batch.marks[KEY])]
             self._pairs.add(RowBatch({PLACE: batch.marks[KEY], _TAKER: takers}))
-            rows = np.flatnonzero(takers == NO_KEY)
-            self.unmatched += len(rows)
-            first = rows[np.argsort(batch.places[rows])[:SHOWN]].tolist()
-            more = [(int(batch.places[row]), self._sides.theirs.shown(batch, row)) for row in first]
-            self._first_unmatched = sorted([*self._first_unmatched, *more])[:SHOWN]
+            left += np.bincount(found[takers == NO_KEY], minlength=len(left))
+        self.unmatched += int(left.sum())
+        keys = np.flatnonzero(left)
+        rows = lookup.starts[keys := keys[np.argsort(lookup.rows.places[lookup.starts[keys]])[:SHOWN]]]
+        shown = self._sides.theirs.shown(lookup.rows, rows)
+        more = zip(lookup.rows.places[rows].tolist(), left[keys].tolist(), shown, strict=True)
+        self._first_unmatched = sorted([*self._first_unmatched, *more])[:SHOWN]
 
     def finding(self) -> KeyFinding:
         """Return what the join came to, once all rows are joined. Raises InvalidInput for keys that are in doubt."""
@@ -205,9 +211,15 @@ class Joiner:
         if self._whole:
             self._close(self._whole)
         faults = tuple(
-            KeyFault(claim=sides.join.claim, file=table.file, row=row, reason=f"row {row} of {table.file} has {shown}")
-            for place, shown in self._first_unmatched
-            for row in [table.row(place)]
+            KeyFault(
+                claim=sides.join.claim,
+                file=table.file,
+                row=table.row(place),
+                count=count,
+                reason=f"row {table.row(place)} of {table.file} has {shown}"
+                + f", like {count - 1:,} more" * (count > 1),
+            )
+            for place, count, shown in self._first_unmatched
         )
         what = f"{'row matches' if self.unmatched == 1 else 'rows match'} no row of {sides.ours.table.file}"
         why_false, why_open = in_a_sentence(self.unmatched, faults, what), None

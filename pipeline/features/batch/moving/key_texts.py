@@ -123,7 +123,9 @@ def _loose_date(written: str) -> tuple[str, tuple[str, ...]]:
     if not days:
         return written, ()
     if parts := re.fullmatch(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?(?:[0-9]{2})?([0-9]{2})", written):
-        return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (YEAR_LAST, *(days if len(days) == 1 else ()))
+        # Codes like `20-12-34` are common, and show no order of day and month.
+        shows_order = len(days) == 1 and ("/" in written or bool(days_in(written)))
+        return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (YEAR_LAST, *(days if shows_order else ()))
     return f"{datetime.date.fromordinal(days[DateOrder.DMY]):%Y%m%d}", (CLEAR,)
 
 

@@ -169,13 +169,14 @@ class RowKey:
                 found |= np.diff(bytes_of(self._forms(part, batch).exact)[0]) == 0
         return found
 
-    def shown(self, batch: RowBatch, row: int) -> str:
-        """Return a row's key as its cells have it."""
-        some = batch.narrowed(self.columns).between(row, row + 1)
-        texts = (part.cells(some).text[0].as_py().strip() for part in self.parts)
-        return ", ".join(
-            f"{part.header.strip()[:60]} {quoted(text)}" for part, text in zip(self.parts, texts, strict=True)
+    def shown(self, batch: RowBatch, rows: Rows) -> list[str]:
+        """Return the key of each of these rows, as its cells have it."""
+        some = batch.narrowed(self.columns).only(rows)
+        said = (
+            [f"{part.header.strip()[:60]} {quoted(text.strip())}" for text in part.cells(some).text.to_pylist()]
+            for part in self.parts
         )
+        return list(map(", ".join, zip(*said, strict=True)))
 
     def require_same(self, batch: RowBatch, other: "RowKey", others: RowBatch) -> None:
         """Compare each row with the one at its place in `others`, which has the same number.

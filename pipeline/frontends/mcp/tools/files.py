@@ -4,7 +4,7 @@ import re
 import tempfile
 from contextlib import ExitStack
 from itertools import islice
-from typing import Any, BinaryIO, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue
 
@@ -15,6 +15,7 @@ from proofmint.claims.core.source import SourceError
 from proofmint.claims.core.types import Quantity
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.report import ClaimReport, Report, Step, WordingReport
+from proofmint.pipeline.features.batch.moving.table_options import with_readings
 from proofmint.pipeline.features.batch.reading import DateOrder, DecimalMark, Reading, Unreadable
 from proofmint.pipeline.features.batch.report import RowsReport
 from proofmint.pipeline.features.rendering.rendering import Filling
@@ -23,6 +24,9 @@ from proofmint.pipeline.frontends.mcp.tools.tool import FileTool, RequireField, 
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.rule_library import PREFIX, library
 from proofmint.proposer.models.language import rule_text
+
+if TYPE_CHECKING:
+    from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
 
 _MOST_LISTED = 500
 _FILE_KINDS = (
@@ -125,6 +129,10 @@ class CheckTable(FileTool, frozen=True):
     answer: ClassVar = CheckedTable
     table: str | None = Field(default=None, description="CSV, Excel, Parquet or JSON Lines, under the server's root.")
     table_text: str | None = Field(default=None, description="In place of `table`, the CSV or JSON Lines itself.")
+    tables: dict[str, str] = Field(default_factory=dict, description="Tables that the rule joins, and their paths.")
+    table_options: dict[str, dict[str, JsonValue]] = Field(
+        default_factory=dict, description="For each of `tables`, such options as `sheet` and `columns`."
+    )
     columns: dict[str, str] = Field(default_factory=dict, description="Names of the rule, and their headers.")
     values: dict[str, str] = Field(default_factory=dict, description="Values or handles for inputs with no column.")
     ignore: tuple[str, ...] = Field(default=(), description="Headers of columns to set aside unchecked.")
@@ -157,11 +165,28 @@ class CheckTable(FileTool, frozen=True):
                 source = TableFile(self._opened(call, cleanup), cleanup)
             except Unreadable as fault:
                 raise fault.about(name) from None
-            _, report = TableRun(name=name, source=source, reading=Reading(**how)).verify(rule, files, checkers)
+            table = TableRun(name=name, source=source, reading=Reading(**how), others=self._joined(call, cleanup))
+            _, report = table.verify(rule, files, checkers)
         return CheckedTable.of(report, call)
 
+    def _joined(self, call: ToolCall, cleanup: ExitStack) -> dict[str, "OtherFile"]:
+        """Open the tables that the rule joins. Raises InvalidInput."""
+        from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
+        from proofmint.pipeline.features.batch.sources.opening import TableFile
+
+        try:
+            files, found = with_readings(self.tables, self.table_options), {}
+        except ValueError as wrong:
+            raise invalid_input("schema", str(wrong), "arguments") from None
+        for name, (path, reading) in files.items():
+            try:
+                found[name] = OtherFile(path, TableFile(_under_root(path, call, cleanup), cleanup), reading)
+            except Unreadable as fault:
+                raise fault.about(path) from None
+        return found
+
     def _opened(self, call: ToolCall, cleanup: ExitStack) -> BinaryIO:
-        """Open the table under the root. The engine never gets a path, which it could follow out of the root."""
+        """Open the table that is checked. Raises Unreadable and InvalidInput."""
         if self.table_text is not None and self.table is None:
             file = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             file.write(self.table_text.encode())
@@ -171,10 +196,7 @@ class CheckTable(FileTool, frozen=True):
             raise invalid_input(
                 "schema", "give the table either by its path, as `table`, or as `table_text`", "arguments"
             )
-        try:
-            return cleanup.enter_context(call.state.root.open(self.table))
-        except OSError as error:
-            raise Unreadable("io", f"cannot read {self.table}: {error.strerror or error}") from None
+        return _under_root(self.table, call, cleanup)
 
     def _written(self, name: str, call: ToolCall, checkers: Checkers) -> str:
         if not HANDLE.fullmatch(given := self.values[name].strip()):
@@ -186,3 +208,11 @@ class CheckTable(FileTool, frozen=True):
         words = Filling.of(earlier).words
         # With a fourth decimal place, 1.125 cannot be taken for a thousand and more.
         return re.sub(r"(?<=\.[0-9]{3})(?![0-9])", "0", words) if isinstance(earlier.type, Quantity) else words
+
+
+def _under_root(path: str, call: ToolCall, cleanup: ExitStack) -> BinaryIO:
+    """Open a table under the root. The engine never gets a path, which it could follow out of the root."""
+    try:
+        return cleanup.enter_context(call.state.root.open(path))
+    except OSError as error:
+        raise Unreadable("io", f"cannot read {path}: {error.strerror or error}") from None
