@@ -58,6 +58,11 @@ def test_a_certificate_replays(kind, rows):
     assert bool(replay) == (kind != "decision")
 
 
+def test_groups_replay_with_their_keys_compared_as_text():
+    replay = proofmint.replay(SAMPLES / "grouped.json", rows=SAMPLES / "lines.csv")
+    assert replay and replay.report.rows.total == 4 and "may be one key or two" in replay.notes[0]
+
+
 def test_the_key_files_are_a_pair_with_the_id_that_signatures_name():
     (signature,) = json.loads((SAMPLES / "claims.json").read_text())["signatures"]
     assert read_private(SAMPLES / "gate.key").key_id == read_public(TRUST).key_id == signature["keyid"]

@@ -25,6 +25,7 @@ from proofmint.pipeline.features.batch.sources.table import (
     Block,
     Cells,
     Part,
+    RowSet,
     SourceTable,
     TotalsMark,
     add_rows,
@@ -56,7 +57,7 @@ class Scanned:
         self._totals = np.zeros(0, np.intp)
         self._totals_marks: dict[int, TotalsMark] = {}
         self._has_suspects, self._mark = False, mark
-        self.spool, self.passed_rows, self.tidied = Spool(spill), dict(table.passed_rows), Counter[str]()
+        self.spool, self.passed_rows, self.tidied = Spool(spill), dict[str, RowSet](), Counter[str]()
         self.runs = Spool(spill)  # Its mark PLACE holds the KEY of each run of rows that have the same one.
         self.wrong_totals: Sequence[str] = ()
         self._kept = sorted({*source.domains, *source.others}) or [0]
@@ -71,7 +72,9 @@ class Scanned:
             self.tidied += Counter({table.headers[at]: block.tidied[at] for at in source.domains})
             add_rows(self.passed_rows, block.passed_over, table.first_row + start)
             start += block.span
-        self._span = start
+        self._span, within = start, self.passed_rows
+        self.passed_rows = dict(table.passed_rows)
+        add_rows(self.passed_rows, within)
 
     def _read(self, part: Part) -> tuple[Block, RowBatch, bool]:
         """Return a part's block, its rows, and whether any may hold totals. Raises Unreadable and WrongGuess."""

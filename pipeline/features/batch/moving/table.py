@@ -179,6 +179,7 @@ class MovedTable:
             scanned = Scanned(replace(self._source, others=kept), spill)
             scanned.settle_totals(rule_texts)
             self._rows = scanned.batches()
+        self.how |= moved.lines.how  # The encoding is known only now.
         self.size, self._bytes, self.passed_rows = scanned.count, scanned.spool.size, scanned.passed_rows
         self.wrong_totals, self.tidied, self.joined = list(scanned.wrong_totals), scanned.tidied, []
         for name, other in moved.others.items():
