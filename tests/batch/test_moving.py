@@ -376,3 +376,19 @@ table: {join: {jobs: {table: jobs, on: [id]}}}
     report = run(rule, "id,due\na,4\nb,2\nc,3\nd,1\n", tables={"jobs": jobs})
     bad, false = report.rows.problems
     assert (report.rows.verified, bad.of_row, bad.row) == (2, 3, 4) and "`jobs` is rows 5, 7 of" in false.reason
+
+
+def test_a_stored_number_is_not_compared_with_a_text_that_has_leading_zeros(run):
+    rule = "inputs: {id: text, tips: {list: GBP}}\nclaims: {few: len(tips) < 9}\n"
+    rule += "table: {join: {tips: {table: t, on: [id], unmatched: allowed}}}"
+    (error,) = run(rule, "id\n007\n123\n", tables={"t": '{"id": 7, "tips": 1}\n'}).errors
+    assert error.file.endswith("t") and "leading zeros" in error.message
+    assert run(rule, "id\n007\n123\n", tables={"t": '{"id": 123, "tips": 1}\n'}).rows.tables[0].unmatched == 0
+
+
+@pytest.mark.parametrize(
+    "rows", ["p.id,twice\n1,2\n01,2\n", '{"p": {"id": 1}, "twice": 2}\n{"p": {"id": 1.0}, "twice": 2}']
+)
+def test_a_field_of_a_record_is_a_key_by_its_value(run, rows):
+    report = run("inputs: {p: {fields: {id: integer}}}\ndefine: {twice: 2 * p.id}\ntable: {key: [p.id]}", rows)
+    assert (report.rows.verified, len(report.rows.key_faults)) == (2, 1)

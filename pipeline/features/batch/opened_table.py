@@ -4,7 +4,7 @@ This module is trusted. Invariant: a table is moved if it is grouped, or if its 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from proofmint.claims.check.claim_file import ClaimFile
@@ -83,7 +83,10 @@ def _lines(file: ClaimFile, source: "RowSource | InvoiceTable", reading: Reading
     if not isinstance(reading, EarlierReading) and (others := other_readings(tuple(names))):
         for header in table.headers:
             check_against_garbled_rule(header_key(header), others)
+    own = len(table.headers)
     table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore, *reading.group_columns, *plain])
     reading = with_real_headers(table, reading, domains_of(file))
     table = without_item_lines(table, file, reading)
-    return WithRecordColumns(table, file, reading)
+    # A key inside a record gets a column, which is no second source of that field.
+    inner = [header for header in table.headers[own:] if header in plain and header not in reading.columns.values()]
+    return WithRecordColumns(table, file, replace(reading, ignore=(*reading.ignore, *inner)))

@@ -63,7 +63,7 @@ class UniqueKey:
 
     def finding(self) -> KeyFinding:
         """Return what all rows come to. Raises InvalidInput for keys that are in doubt, and KeyCollision."""
-        self._key.require_one_way_for_dates()
+        self._key.require_one_way_of_writing()
         table, rows = self._key.table, self._numbers.count
         in_order = ascending(self._spill, (batch.places for batch in self._numbers.as_stored()), rows)
         count, faults = (0, ()) if in_order else self._repeats()

@@ -103,7 +103,7 @@ class Grouper:
     def groups(self, read: Collection[int], *, with_lines: bool) -> Iterator[RowBatch]:
         """Yield a row for each group, with the columns `read` and the lists. Raises InvalidInput and KeyCollision."""
         spill = self._spill
-        self._key.require_one_way_for_dates()
+        self._key.require_one_way_of_writing()
         if ascending(spill, self._first_keys(), self.lines.runs.count):
             return spill.each(partial(self._rows, read, with_lines), self._whole_runs(self._lines()))
         split = spill.split(self._lines(), KEY, KEY_BOUNDS, spill.ranges_for(self.lines.spool.size, spill.room.part))

@@ -207,7 +207,7 @@ class Joiner:
     def finding(self) -> KeyFinding:
         """Return what the join came to, once all rows are joined. Raises InvalidInput for keys that are in doubt."""
         sides, table = self._sides, self._sides.theirs.table
-        sides.ours.require_one_way_for_dates(sides.theirs)
+        sides.ours.require_one_way_of_writing(sides.theirs)
         if self._whole:
             self._close(self._whole)
         faults = tuple(

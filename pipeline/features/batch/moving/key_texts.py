@@ -26,7 +26,11 @@ from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_text
 from proofmint.pipeline.features.batch.reading import DateOrder
 from proofmint.pipeline.features.batch.spelling import days_in
 
-CLEAR, YEAR_LAST = "clear", "year last"  # Beside the orders of day and month, these are the ways to write a date.
+# A way of writing is a kind of date, or else a length of digits: positive with a leading zero, negative if a number.
+Way = str | int
+_CLEAR, _YEAR_LAST = "clear", "year last"  # The orders of day and month are the other kinds of date.
+_DECLARE = "write them alike, or declare {} under `inputs`: as %s, or as `text` to compare them as they are written"
+ONE_OR_TWO = "may be one key or two; " + _DECLARE % "`integer` or `date` for one"
 Words = NDArray[np.uint64]
 _ASCII_SPACES = "".join(filter(str.isspace, map(chr, range(128))))
 _DATE = (
@@ -57,9 +61,9 @@ def exact_texts(texts: pa.Array, check: Callable[[str], None] | None) -> pa.Arra
     return pc.ascii_trim(texts, _ASCII_SPACES) if len(content) and content.min() <= ord(" ") else texts
 
 
-def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[str, int]]:
+def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[Way, int]]:
     """Return each cell's loose form, and for each way to write a date the first cell that shows it."""
-    texts, ways = exact, dict[str, int]()
+    texts, ways = exact, dict[Way, int]()
     if not (raw := bytes_of(exact)[1].tobytes()).isascii():
         texts = _rewritten(texts, ~as_numpy(pc.string_is_ascii(texts)), _folded)
         raw = bytes_of(texts)[1].tobytes()
@@ -77,6 +81,30 @@ def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[str, int]]:
             numerals = pc.replace_substring_regex(numerals, pattern, replacement)
         texts = pc.replace_with_mask(texts, is_numeral, numerals)
     return pc.ascii_ltrim(texts, "0+'"), ways
+
+
+def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[Way, int]:
+    """Return a shortest cell that its file holds as a number, and a longest one of digits with a leading zero."""
+    (ends, content), ways = bytes_of(exact), dict[Way, int]()
+    lengths = np.diff(ends)
+    if len(rows := np.flatnonzero(typed & (lengths > 0))):
+        ways[-int(lengths[rows].min())] = int(rows[np.argmin(lengths[rows])])
+    if len(content) and len(rows := np.flatnonzero((content.take(ends[:-1], mode="clip") == ord("0")) & (lengths > 1))):
+        rows = rows[as_numpy(pc.ascii_is_decimal(exact.take(as_arrow(rows))))]
+        ways |= {int(lengths[rows].max()): int(rows[np.argmax(lengths[rows])])} if len(rows) else {}
+    return ways
+
+
+def doubt_between(way: Way, other: Way) -> str | None:
+    """Return why cells that are written in these ways cannot be compared as text, with a gap for the key's name."""
+    if (way, other) in ((_YEAR_LAST, _CLEAR), (DateOrder.MDY, DateOrder.DMY)):
+        return "are dates that are written in two ways; " + _DECLARE % "`date` to compare days"
+    if isinstance(way, int) and isinstance(other, int) and 0 < -way < other:
+        return (
+            "cannot be compared as text, as the first is stored as a number and may have lost its leading zeros; "
+            "store the column as text, or declare {} as `integer`"
+        )
+    return None
 
 
 def rounded_numbers(exact: pa.Array) -> list[int]:
@@ -104,11 +132,11 @@ def _rewritten(texts: pa.Array, is_chosen: Flags, rewrite: Callable[[str], str])
     )
 
 
-def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[str, int]]:
+def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[Way, int]]:
     """Do as `loose_texts` for cells that look like a date, with or without a time."""
     dates, times = pc.extract_regex(texts, _DATE_AND_TIME).flatten()
     encoded = pc.dictionary_encode(dates)
-    found, ways = [_loose_date(date) for date in encoded.dictionary.to_pylist()], dict[str, int]()
+    found, ways = [_loose_date(date) for date in encoded.dictionary.to_pylist()], dict[Way, int]()
     for at, (_, its_ways) in enumerate(found):
         ways |= {way: int(np.argmax(as_numpy(encoded.indices) == at)) for way in its_ways if way not in ways}
     times = pc.replace_substring_regex(times, r"^0?0(:00)+(\.0+)?z?$|(:00)*(\.0+)?z?$", "")
@@ -117,7 +145,7 @@ def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[str, int]]:
 
 
 @lru_cache(2**14)
-def _loose_date(written: str) -> tuple[str, tuple[str, ...]]:
+def _loose_date(written: str) -> tuple[str, tuple[Way, ...]]:
     """Return a date's loose form and the ways that it shows. Its century is left out of one with the year last."""
     days = days_in(written) or days_in(re.sub(r"(?<![0-9])(?=[0-9]{2}$)", "20", written))
     if not days:
@@ -125,8 +153,8 @@ def _loose_date(written: str) -> tuple[str, tuple[str, ...]]:
     if parts := re.fullmatch(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?(?:[0-9]{2})?([0-9]{2})", written):
         # Codes like `20-12-34` are common, and show no order of day and month.
         shows_order = len(days) == 1 and ("/" in written or bool(days_in(written)))
-        return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (YEAR_LAST, *(days if shows_order else ()))
-    return f"{datetime.date.fromordinal(days[DateOrder.DMY]):%Y%m%d}", (CLEAR,)
+        return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (_YEAR_LAST, *(days if shows_order else ()))
+    return f"{datetime.date.fromordinal(days[DateOrder.DMY]):%Y%m%d}", (_CLEAR,)
 
 
 def mixed_in(numbers: Words, texts: pa.Array) -> Words:

@@ -7,6 +7,7 @@ Rows are moved by a number that is worked out from the key. This module is trust
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -23,21 +24,22 @@ from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.legacy_text import GuessedText
 from proofmint.pipeline.features.batch.moving.batches import RowBatch
 from proofmint.pipeline.features.batch.moving.key_texts import (
-    CLEAR,
-    YEAR_LAST,
+    ONE_OR_TWO,
+    Way,
+    digit_ways,
+    doubt_between,
     exact_texts,
     loose_texts,
     mixed_in,
     rounded_numbers,
 )
-from proofmint.pipeline.features.batch.reading import DateOrder, Unreadable
+from proofmint.pipeline.features.batch.reading import Unreadable
 from proofmint.pipeline.features.batch.sources.table import Cells
 from proofmint.pipeline.features.batch.spelling import Spelling, WrongGuess
 
 KEY = "key"  # This mark holds the number of the key by which rows are being moved.
 NO_KEY = -1  # This is the number of a row whose key cannot be read.
 KEY_BOUNDS = (NO_KEY, 2**62 - 1)
-_CONFLICTS = ((CLEAR, YEAR_LAST), (DateOrder.DMY, DateOrder.MDY))
 _Cell = tuple[int, str]  # These are its row's place and its text.
 
 
@@ -68,6 +70,7 @@ class KeyPart:
     source: int | Cells  # This is the column's place, or the one cell that stands for every row.
     domain: Domain | None  # It is None for a plain column.
     spellings: Mapping[Path, Spelling] = field(default_factory=dict)
+    is_as_written: bool = False  # Earlier certificates compared the keys of groups as text, with no doubt.
 
     def cells(self, batch: RowBatch) -> Cells:
         if isinstance(self.source, int):
@@ -82,7 +85,7 @@ class _Forms:
     exact: pa.Array
     loose: pa.Array
     faults: Mapping[int, str]
-    date_ways: Mapping[str, int] = field(default_factory=dict)
+    ways: Mapping[Way, int] = field(default_factory=dict)
 
 
 class RowKey:
@@ -92,7 +95,7 @@ class RowKey:
         self.parts, self.table, self._seed = parts, table, seed
         self.columns = [part.source for part in parts if isinstance(part.source, int)]
         self._guessed = GuessedText()
-        self._date_ways: list[tuple[int, int, str, str]] = []  # Each has a part, a row's place, a way and the cell.
+        self._ways: list[tuple[int, int, Way, str]] = []  # Each has a part, a row's place, a way and the cell.
 
     def numbers(self, batch: RowBatch) -> Rows:
         """Return the number of each row's key, or NO_KEY. Raises Unreadable and WrongGuess."""
@@ -121,8 +124,8 @@ class RowKey:
             forms = self._forms(part, batch)
             mixed = mixed_in(mixed, forms.loose)
             unreadable += forms.faults
-            for way, row in forms.date_ways.items():
-                self._date_ways.append((at, int(batch.places[row]), way, forms.exact[row].as_py()))
+            for way, row in forms.ways.items():
+                self._ways.append((at, int(batch.places[row]), way, forms.exact[row].as_py()))
         numbers = (mixed >> np.uint64(2)).view(np.int64)
         numbers[unreadable] = NO_KEY
         return numbers
@@ -138,12 +141,12 @@ class RowKey:
         faults |= {row: f"cannot be read: {fault}" for row, fault in cells.faults.items()}
         if domain is None:
             lost = "has lost digits; format the column as text, and save it again"
-            loose, date_ways = loose_texts(exact)
-            return _Forms(exact, loose, faults | dict.fromkeys(rounded_numbers(exact), lost), date_ways)
+            loose, ways = loose_texts(exact)
+            return _Forms(exact, loose, faults | dict.fromkeys(rounded_numbers(exact), lost), ways)
         if domain.may_be_left_out:
             exact = pc.if_else(as_arrow(is_empty), one_text(domain.default or ""), exact)
             faults = {row: faults[row] for row in cells.faults}
-        return _Forms(exact, exact, faults)
+        return _Forms(exact, exact, faults, {} if part.is_as_written else digit_ways(exact, cells.typed))
 
     def faults(self, batch: RowBatch, rows: Rows) -> dict[int, str]:
         """Return why the key of each of these rows, which have NO_KEY, cannot be read."""
@@ -194,7 +197,7 @@ class RowKey:
             if len(unlike := np.flatnonzero(as_numpy(pc.not_equal(forms.exact, their_forms.exact)))):
                 at = int(unlike[np.argmin(ours.places[unlike])])
                 cells = (ours.places[at], forms.exact[at].as_py()), (those.places[at], their_forms.exact[at].as_py())
-                raise self._in_doubt(part, other, *cells, "may be one key or two", "`integer` or `date` for one")
+                raise self._in_doubt(part, other, *cells, ONE_OR_TWO)
 
     def require_same_in_runs(self, batch: RowBatch, numbers: Rows) -> None:
         """Do as `require_same` for each row whose number is that of the row above it."""
@@ -205,28 +208,22 @@ class RowKey:
             keys = batch.narrowed(self.columns)
             self.require_same(keys.only(rows + 1), self, keys.only(rows))
 
-    def require_one_way_for_dates(self, other: "RowKey | None" = None) -> None:
-        """Raise InvalidInput if a plain column, here or in `other`, has had dates that cannot be compared as text."""
-        first: dict[tuple[int, str], tuple[RowKey, _Cell]] = {}
+    def require_one_way_of_writing(self, other: "RowKey | None" = None) -> None:
+        """Raise InvalidInput if a column, here or in `other`, has had cells that cannot be compared as text."""
+        first: dict[tuple[int, Way], tuple[RowKey, _Cell]] = {}
         for key in filter(None, (self, other)):
-            for at, place, way, text in sorted(key._date_ways):
+            for at, place, way, text in sorted(key._ways, key=lambda one: one[:2]):
                 first.setdefault((at, way), (key, (place, text)))
-        for at in range(len(self.parts)):
-            for ways in (ways for ways in _CONFLICTS if all((at, way) in first for way in ways)):
-                (key, cell), (its, its_cell) = first[at, ways[1]], first[at, ways[0]]
-                doubt = "are dates that are written in two ways"
-                raise key._in_doubt(key.parts[at], its, cell, its_cell, doubt, "`date` to compare days")
+        for (at, way), (its_at, its_way) in product(first, repeat=2):
+            (key, cell), (its, its_cell) = first[at, way], first[its_at, its_way]
+            if at == its_at and (doubt := doubt_between(way, its_way)):
+                raise key._in_doubt(key.parts[at], its, cell, its_cell, doubt)
 
-    def _in_doubt(
-        self, part: KeyPart, other: "RowKey", cell: _Cell, its: _Cell, doubt: str, types: str
-    ) -> InvalidInput:
-        """Return the error for a cell of this key and one of `other`."""
+    def _in_doubt(self, part: KeyPart, other: "RowKey", cell: _Cell, its: _Cell, doubt: str) -> InvalidInput:
+        """Return the error for a cell of this key and one of `other`. `doubt` has a gap for the key's name."""
         where = f"row {other.table.row(its[0])}" + f" of {other.table.file}" * (other.table != self.table)
-        message = (
-            f"in the column {quoted(part.header)}, {quoted(cell[1])} here and {quoted(its[1])} on {where} {doubt}; "
-            f"write them alike, or declare {quoted(part.name)} under `inputs`: as {types}, "
-            "or as `text` to compare them as they are written"
-        )
+        cells = f"{quoted(cell[1])} here and {quoted(its[1])} on {where}"
+        message = f"in the column {quoted(part.header)}, {cells} {doubt.format(quoted(part.name))}"
         return self.table.error("bad-value", message, cell[0])
 
 

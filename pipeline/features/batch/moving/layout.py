@@ -12,7 +12,8 @@ from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.source import listing
 from proofmint.claims.core.table_rule import TableColumn, TableRule
 from proofmint.claims.core.types import Domain
-from proofmint.pipeline.features.batch.field_columns import WithRecordColumns
+from proofmint.claims.lower.shapes import is_nested
+from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
 from proofmint.pipeline.features.batch.layout import domains_of, field_domain, field_names, find_column, match_headers
 from proofmint.pipeline.features.batch.moving.grouping import GroupLayout
 from proofmint.pipeline.features.batch.moving.other_tables import OtherTable
@@ -68,7 +69,9 @@ class MovedLayout:
         """Return the place of each key that is no input. Raises Unreadable."""
         names = list(dict.fromkeys(one.name for one in named_columns(file.table) if one.input is None))
         fields = {name: header for header, name in self.lines.gathered.items() if name in names}
-        self.field_domains = {name: field_domain(file, name) for name in fields}
+        self.field_domains = {name: field_domain(file, name) for name in names if name in record_fields(file)}
+        for name in (name for name, of in self.field_domains.items() if is_nested(of.content.type)):
+            raise Unreadable("type-mismatch", f"`{name}` is a list or a record, and a key takes single values")
         found = match_headers(
             self.headers, names, replace(self.lines.reading, columns={**columns, **fields}, ignore=())
         )

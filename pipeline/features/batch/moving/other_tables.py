@@ -10,14 +10,13 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.source import listing, quoted, suggestion
 from proofmint.claims.core.table_rule import TableJoin, TableRule
 from proofmint.pipeline.features.batch.evidence import SpellingsOf
 from proofmint.pipeline.features.batch.flag_headers import with_real_headers
-from proofmint.pipeline.features.batch.invoices.files import InvoiceFiles
 from proofmint.pipeline.features.batch.invoices.opening import open_rows
 from proofmint.pipeline.features.batch.layout import ignored_columns, match_headers
 from proofmint.pipeline.features.batch.moving.gathering import WHOLE, ItemColumns, item_of
@@ -27,6 +26,7 @@ from proofmint.pipeline.features.batch.near_names import header_key, may_mean, n
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.inner_keys import with_inner_columns
 from proofmint.pipeline.features.batch.sources.opening import TableFile
+from proofmint.pipeline.support.paths import NamedFrame
 
 if TYPE_CHECKING:
     from proofmint.pipeline.features.batch.sources.frames import FrameTable
@@ -46,9 +46,9 @@ class OtherFile:
     def opened(name: str, reading: Reading, cleanup: ExitStack) -> "OtherFile":
         """Open a file or a frame until `cleanup` ends. Raises InvalidInput."""
         try:
-            if isinstance(source := open_rows((name,), cleanup), InvoiceFiles):
-                raise Unreadable("io", "--table takes the file of a table, and this is a folder")
-            return OtherFile(name, source, reading)
+            if not isinstance(name, NamedFrame):
+                return OtherFile(name, TableFile(name, cleanup), reading)
+            return OtherFile(name, cast("FrameTable", open_rows((name,), cleanup)), reading)
         except Unreadable as fault:
             raise fault.about(name) from None
 

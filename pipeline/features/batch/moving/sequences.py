@@ -30,7 +30,7 @@ class Sequencer:
         """
         spill, room = self._spill, self._spill.room.part
         split = spill.split(spill.each(self._marked, batches), KEY, KEY_BOUNDS, spill.ranges_for(size, room))
-        self._by.require_one_way_for_dates()
+        self._by.require_one_way_of_writing()
         for (spool,) in ranges_of_each(zip(split), room):
             stretches = list(within(spool, [*self._marks, PLACE]))
             first = next(spool.as_stored()).between(0, 1) if len(stretches) > 1 else None

@@ -151,8 +151,8 @@ class MovedTable:
         source, parts = self._source, []
         for at in columns:
             header, domain = source.table.headers[at], source.domains.get(at)
-            if not source.reading.reads_exports:  # Earlier certificates compared every key as text.
-                parts.append(KeyPart(header, header, at, _TEXT))
+            if not source.reading.reads_exports:
+                parts.append(KeyPart(header, header, at, _TEXT, is_as_written=True))
             elif domain is None or is_nested(domain.content.type):
                 parts.append(KeyPart(header, header, at, None))
             else:
