@@ -88,7 +88,7 @@ def test_a_fault_names_the_rule_the_file_the_line_and_both_amounts(inbox):
 
 def test_each_currency_has_its_own_total_and_a_credit_note_counts_against_it(inbox):
     totals = {one.unit: one.right for one in inbox[1].rows.totals}
-    assert totals == {}
+    assert totals == {"CHF": "102.07", "EUR": "249.39", "SEK": "99.69"}
 
 
 def test_the_certificate_replays_elsewhere_and_binds_every_file(inbox, tmp_path):
@@ -142,11 +142,14 @@ def test_a_file_that_changes_after_its_digest_stops_the_run(write, tmp_path, mon
     assert "changed while it was read" in report.errors[0].message
 
 
-def test_a_rule_that_uses_the_library_checks_its_claims_too(inbox, write):
-    rule = write(f'use: {RULE}\nclaims: {{ours: present(buyer) and buyer == "Stadtwerke"}}')
-    report = proofmint.batch(rule, [inbox[0] / "a.xml", inbox[0] / "c.xml"])
-    statuses = {claim.name: claim.status for claim in report.claims}
-    assert (statuses["ours"], statuses["BR-CO-16"], statuses["BR-S-08"]) == ("verified", "refuted", "verified")
+def test_a_rule_that_uses_the_library_checks_its_claims_too_and_may_have_a_key(write, tmp_path):
+    folder = filled(tmp_path / "my invoices", {"a.xml": cii("A-3"), "b.xml": ubl(currency="USD"), "c.xml": WRONG})
+    ours = 'claims: {ours: present(buyer) and buyer == "Stadtwerke"}\nmint: [owed]'
+    report = proofmint.batch(write(f"use: {RULE}\ntable: {{key: [seller, invoice_number]}}\n{ours}"), folder)
+    claims = {claim.name: claim for claim in report.claims}
+    assert [claims[name].status for name in ("ours", "BR-CO-16", "BR-S-08")] == ["verified", "refuted", "verified"]
+    assert f"{folder / 'a.xml'} and {folder / 'c.xml'} both have" in claims["key_is_unique"].reason
+    assert {one.unit: one.right for one in report.rows.totals} == {"EUR": "199.38", "USD": "99.69"}
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.rule import Level
 from proofmint.claims.core.types import Quantity
 from proofmint.claims.core.values import unit_of
-from proofmint.claims.lower.integer_columns import Amounts, Rows
+from proofmint.claims.lower.integer_columns import Amounts, Lanes, Rows
 from proofmint.claims.lower.loops.nested import ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow
 from proofmint.claims.lower.stated_rows import RowStater
@@ -82,6 +82,9 @@ class TableSetup:
     pattern: RowPattern | None  # It is None if no totals rows are looked for.
     first_row: int
     watcher: RowWatcher | None = None
+    currency: int | None = (
+        None  # If rows have their own currencies, this column has them, and each gets its own totals.
+    )
 
 
 @dataclass(frozen=True)
@@ -328,15 +331,23 @@ class _BlockCheck:
             self.findings[int(rows[at])] = self._findings(planned, at)
         for name, flags in computed.holds.items():
             self._count_false(name, rows[~flags])
-        for name, named in self.checks.results.items():
-            if isinstance(named.type, Quantity):
-                said = cast(Amounts, computed.cells[name]).total() if name in computed.cells else Fraction(0)
-                right = cast(Amounts, computed.right[name]).total()
-                self.tally.count_in(name, None if said is None or right is None else (said, right))
+        amounts = [name for name, named in self.checks.results.items() if isinstance(named.type, Quantity)]
+        for currency, some in self._by_currency(rows):
+            for name in amounts:
+                said = cast(Amounts, computed.cells[name]).only(some).total() if name in computed.cells else Fraction(0)
+                right = cast(Amounts, computed.right[name]).only(some).total()
+                self.tally.count_in(name + currency, None if said is None or right is None else (said, right))
         if self.results:
             self.results.put_computed(rows, computed)
         if self.keeps:
             self._keep(rows, {**computed.cells, **computed.right})
+
+    def _by_currency(self, rows: Rows) -> list[tuple[str, Lanes]]:
+        """Return what follows a result's name in the key of a control total, with the places of its rows among these."""
+        if (column := self.checker.setup.currency) is None:
+            return [("", slice(None))]
+        codes = np.array(self.block.cells[column].only(rows).text.to_pylist())
+        return [(f" {code}", np.flatnonzero(codes == code)) for code in np.unique(codes)]
 
     def _explain_at_once(self, planned: PlannedGroup, wrong: Rows, results: ResultRows) -> Rows:
         """Write the reasons of the rows that are wrong only in their amounts, and return the others."""
@@ -395,7 +406,7 @@ class _BlockCheck:
                 raise CheckerUnavailable("the run was stopped")
             confirmed = self._check_few(rows[first : first + single.ROWS_AT_ONCE])
             for row, one in confirmed.items():
-                self._count_in(one)
+                self._count_in(one, self._by_currency(np.array([row]))[0][0])
                 if self.results:
                     self.results.put_evaluated(row, one)
             kept |= confirmed if self.keeps else {}
@@ -423,10 +434,10 @@ class _BlockCheck:
         self.tally.paths += Counter({("single", (EXACT,)): len(refuted)})
         return evaluated
 
-    def _count_in(self, row: EvaluatedRow) -> None:
+    def _count_in(self, row: EvaluatedRow, currency: str) -> None:
         """Add a confirmed row's amounts to the control totals."""
         for name, right in row.right.items():
             claimed = row.claimed.get(name, Fraction(0))
             if isinstance(self.checks.results[name].type, Quantity):
                 assert isinstance(claimed, Fraction) and isinstance(right, Fraction)
-                self.tally.count_in(name, (claimed, right) if ends(claimed) and ends(right) else None)
+                self.tally.count_in(name + currency, (claimed, right) if ends(claimed) and ends(right) else None)

@@ -22,8 +22,8 @@ from proofmint.pipeline.features.batch.across.table_claims import table_claim_ou
 from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals, TableSetup
 from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, documents_in
-from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files
-from proofmint.pipeline.features.batch.invoices.table import FORMAT, PLAIN_HEADERS, InvoiceTable
+from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files, totals_by_currency
+from proofmint.pipeline.features.batch.invoices.table import CURRENCY_COLUMN, FORMAT, PLAIN_HEADERS, InvoiceTable
 from proofmint.pipeline.features.batch.layout import Layout, cell_domains, domains_of, nothing_compared
 from proofmint.pipeline.features.batch.moving.findings import outcome_of
 from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
@@ -102,13 +102,15 @@ class TableRun:
         if watcher := self.watcher:
             watched = watcher.columns_in(opened.table, opened.layout, opened.reading)
             opened = replace(opened, layout=replace(opened.layout, watched=watched))
+        if currency := CURRENCY_COLUMN if invoices else None:
+            opened = replace(opened, layout=replace(opened.layout, watched=(*opened.layout.watched, currency)))
         table, reading, layout, moved = opened.table, opened.reading, opened.layout, opened.moved
         spellings = opened.spellings(guess_spellings)
         if not (layout.compares or watcher or self.out or self.as_arrow or self.is_replay):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if invoices or moved else RowPattern.of(table, cell_domains(file, layout), reading)
         form = self._form(file, table, layout, spellings)
-        setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row, watcher)
+        setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row, watcher, currency)
         try:
             reading_ends = cleanup.enter_context(ExitStack())
             checker, results, kept = self._start(run, setup, reading_ends)
@@ -149,6 +151,7 @@ class TableRun:
         run.add(Attempt(checkers, "rows", check.level), rows_outcome(check, tally), 1, is_listed=False)
         rows = rows_report(self.name, table, checker.checks, setup, tally)
         rows = with_moves(rows, moved) if moved else rows
+        rows = rows.model_copy(update={"totals": totals_by_currency(tally, checker.checks)}) if invoices else rows
         run.warnings += warnings_of(tally)
         run.tolerated = tally.tolerated  # An example has its own note.
         arrow = results.finish() if results else None

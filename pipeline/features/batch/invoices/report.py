@@ -4,12 +4,14 @@ import re
 from decimal import Decimal
 from functools import cache
 
+from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.invoices.table import InvoiceTable, shown
-from proofmint.pipeline.features.batch.report import BatchReport, PassedOver, RowProblem
+from proofmint.pipeline.features.batch.report import BatchReport, ControlTotal, PassedOver, RowProblem
+from proofmint.pipeline.features.batch.tally import Tally, written
 from proofmint.pipeline.support.invoices.document import Invoice
 from proofmint.pipeline.support.invoices.elements import BadInvoice
 
-_ROWS = re.compile(r"""`[^`]*`|"[^"]*"|\brows? ([0-9]+(?:(?:, | and )[0-9]+\b(?! more))*)(?: of (\S*[^\s,;:.]))?""")
+_ROWS = r"\brows? ([0-9]+(?:(?:, | and )[0-9]+\b(?! more))*)"
 _FIRST_NAME = re.compile(r"(?:at index ([0-9]+), )?`(?:stated_)?([\w.]+)(?:\((\w+)\))?")
 _AMOUNT = re.compile(r"(`(?!len\(|breakdown_rows_for|items_in)[^`]*` is )(-?[0-9]+(?:\.[0-9]+)?)(?=$|;| and `)")
 _ITEM = re.compile(r"at index ([0-9]+), (?=`(?:\w+\()?(row|line|allowance|charge)\b)")
@@ -20,22 +22,26 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
     """Return the report with the file of each row that it names, and with those passed over. Raises Unreadable."""
     documents, invoice_at = table.documents, cache(table.invoice)
 
+    # Quoted text stays as it is, and so do the rows of another table.
+    naming_rows = re.compile(rf"`[^`]*`|\"[^\"]*\"|{_ROWS}(?: of {re.escape(report.rows.file)}(?!\w)|( of ))?")
+
     def files(match: re.Match[str]) -> str:
         rows = [int(row) for row in re.findall("[0-9]+", match[1] or "")]
-        if not rows or match[2] not in (None, report.rows.file) or not 0 < min(rows) <= max(rows) <= documents.count:
+        if not rows or match[2] or not 0 < min(rows) <= max(rows) <= documents.count:
             return match[0]
         return re.sub("[0-9]+", lambda row: shown(documents.path(int(row[0]) - 1)), match[1])
 
     def placed(problem: RowProblem) -> RowProblem:
-        invoice = invoice_at(problem.row - 1)
-        found: dict[str, object] = {"file": shown(documents.path(problem.row - 1))}
+        at = (problem.of_row or problem.row) - 1
+        invoice, path = invoice_at(at), shown(documents.path(at))
         if isinstance(invoice, BadInvoice):
-            return problem.model_copy(update=found | {"line": invoice.line, "reason": invoice.message})
-        found |= {"invoice": invoice.fields.invoice_number, "currency": invoice.fields.currency}
+            return problem.model_copy(update={"file": path, "line": invoice.line, "reason": invoice.message})
         reason = _in_money(problem, invoice) if (problem.claim or "").startswith("BR-") else problem.reason
-        return problem.model_copy(
-            update=found | {"reason": _ROWS.sub(files, reason), "line": _line_of(problem, invoice)}
-        )
+        found = {"invoice": invoice.fields.invoice_number, "currency": invoice.fields.currency}
+        place = (
+            {} if problem.of_row else {"file": path, "line": _line_of(problem, invoice)}
+        )  # A joined table has its own.
+        return problem.model_copy(update=found | place | {"reason": naming_rows.sub(files, reason)})
 
     passed = documents.passed_over
     others = [
@@ -45,18 +51,26 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
     rows = {
         "problems": tuple(map(placed, report.rows.problems)),
         "passed_over": (*report.rows.passed_over, *others),
-        "totals": tuple(
-            one.model_copy(update={"unit": one.unit or code, "right": _with_cents(one.right)})
-            for code in table.currencies
-            for one in report.rows.totals
-            if len(table.currencies) == 1
-        ),
         "currencies": tuple(sorted(table.currencies)),
     }
     claims = tuple(
-        one.model_copy(update={"reason": one.reason and _ROWS.sub(files, one.reason)}) for one in report.claims
+        one.model_copy(update={"reason": one.reason and naming_rows.sub(files, one.reason)}) for one in report.claims
     )
     return report.model_copy(update={"claims": claims, "rows": report.rows.model_copy(update=rows)})
+
+
+def totals_by_currency(tally: Tally, checks: Checks) -> tuple[ControlTotal, ...]:
+    """Return the control totals of each currency. The tally has them under a result's name and the currency."""
+    found = []
+    for key, totals in sorted(tally.totals.items()):
+        name, currency = key.split(" ")
+        if totals:
+            claimed, right, difference = (
+                _with_cents(written(one, checks.results[name])) for one in (*totals, totals[0] - totals[1])
+            )
+            compared = {"claimed": claimed, "difference": difference} if name in checks.layout.claimed else {}
+            found.append(ControlTotal(name=name, unit=currency, right=right, **compared))
+    return tuple(found)
 
 
 def _in_money(problem: RowProblem, invoice: Invoice) -> str:

@@ -25,6 +25,7 @@ from proofmint.pipeline.support.invoices.fields import InvoiceFields, other_curr
 FORMAT = "e-invoices"
 HEADERS = ("file", *(one.name for one in fields(InvoiceFields)))
 PLAIN_HEADERS = HEADERS[: HEADERS.index("lines")]  # Results leave out the lists, which come last.
+CURRENCY_COLUMN = HEADERS.index("currency")
 _AMOUNTS = {one.name for one in fields(InvoiceFields) if "Numeral" in str(one.type)}
 _PART_FILES, _PART_CHARACTERS, _FIRST_FILES = 2048, 4 * 2**20, 4
 _LISTED_FILES = 10
