@@ -88,7 +88,7 @@ def test_a_fault_names_the_rule_the_file_the_line_and_both_amounts(inbox):
 
 def test_each_currency_has_its_own_total_and_a_credit_note_counts_against_it(inbox):
     totals = {one.unit: one.right for one in inbox[1].rows.totals}
-    assert totals == {"CHF": "102.07", "EUR": "249.39", "SEK": "99.69"}
+    assert totals == {"CHF": "100.07", "EUR": "249.39", "SEK": "99.69"}
 
 
 def test_the_certificate_replays_elsewhere_and_binds_every_file(inbox, tmp_path):

@@ -343,7 +343,7 @@ class _BlockCheck:
             self._keep(rows, {**computed.cells, **computed.right})
 
     def _by_currency(self, rows: Rows) -> list[tuple[str, Lanes]]:
-        """Return what follows a result's name in the key of a control total, with the places of its rows among these."""
+        """Return what follows a result's name in the key of each control total, and which of the rows it covers."""
         if (column := self.checker.setup.currency) is None:
             return [("", slice(None))]
         codes = np.array(self.block.cells[column].only(rows).text.to_pylist())
