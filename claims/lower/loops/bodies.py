@@ -9,6 +9,7 @@ Invariants:
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count as numbered
 
 import numpy as np
@@ -17,12 +18,14 @@ from proofmint.claims.core.binding import replace
 from proofmint.claims.core.errors import Disagreement
 from proofmint.claims.core.terms import BOOL, Op, Term, make, variable, walk
 from proofmint.claims.lower.integer_columns import Amounts, Flags, Rows
+from proofmint.claims.lower.loops.nested import require_room
 from proofmint.claims.lower.plan import Range
 from proofmint.claims.lower.running import PlanRunner
 
 MOST_ROUNDS = 12
 
 
+@lru_cache(1024)
 def leaf_variable(place: int) -> Term:
     """Return the variable for a leaf, which is one number among those that a body or a row reads."""
     return variable(f"#{place}")
@@ -69,7 +72,7 @@ class PlannedBody:
         self._on_leaves: dict[tuple[bool, ...], tuple[Term, ...]] = {}
 
     def run(self, operands: Sequence[Amounts], count: int, choose: PlanChooser) -> Iterator[BodyRun]:
-        """Yield each of `count` lanes once, given a column for each operand. Raise Disagreement for an unfit plan."""
+        """Yield each of `count` lanes once, given a column for each operand. Raise Disagreement and TooManyItems."""
         terms, lanes = self._terms_on(tuple([one.over is not None for one in operands])), None
         leaves = [leaf for one in operands for leaf in one.leaves]
         request = PlanRequest(terms, leaves, count)
@@ -121,6 +124,9 @@ def _results(runner: PlanRunner, request: PlanRequest) -> tuple[list[Amounts], F
     if inside is not None and not inside.any():
         return [], inside
     chosen, count = (slice(None), request.count) if inside is None else (inside, int(np.count_nonzero(inside)))
+    if not runner.is_narrow:
+        kept = {node for result in runner.plan.results.values() for node in (result.node, result.over) if node}
+        require_room(bits=count * max(max(-node.least, node.most).bit_length() for node in kept))
     inputs = {leaf_variable(at): leaf.units[chosen] for at, leaf in enumerate(request.leaves)}
     values, is_settled = runner.run(inputs, count)
     results = [
