@@ -101,7 +101,8 @@ def compare(folder: Path, count: int, repeats: int, flags: list[str]) -> None:
         "flat": [folder / "flat.yaml", folder / "flat.csv"],
         "across": [folder / "across.yaml", folder / "register.csv", "--table", f"contracts={folder / 'contracts.csv'}"],
     }
-    runs = [{name: checked(count, *job, *flags) for name, job in jobs.items()} for _ in range(repeats)]
+    runs = [{name: checked(count, *job, *flags) for name, job in jobs.items()} for _ in range(repeats + 1)]
+    del runs[0]  # The first round only warms the caches.
     seconds = {name: np.median([one[name].both for one in runs], axis=0) for name in jobs}
     print(f"{count:,} rows: seconds on the clock and of CPU, each with how many times the flat check's; peak memory")
     for name, took in seconds.items():

@@ -392,3 +392,12 @@ def test_a_stored_number_is_not_compared_with_a_text_that_has_leading_zeros(run)
 def test_a_field_of_a_record_is_a_key_by_its_value(run, rows):
     report = run("inputs: {p: {fields: {id: integer}}}\ndefine: {twice: 2 * p.id}\ntable: {key: [p.id]}", rows)
     assert (report.rows.verified, len(report.rows.key_faults)) == (2, 1)
+
+
+def test_a_guessed_encoding_decides_no_match(run):
+    rule = "inputs: {tips: {list: GBP}}\ndefine: {due: sum(tips)}\n"
+    rule += "table: {join: {tips: {table: t, on: [id], unmatched: allowed}}}"
+    assert run(rule, "id,due\nMüller,1\n".encode("cp1252"), tables={"t": "id,tips\nMüller,1\nx,1\n"}).verified
+    rows, tables = "id,due\nŁódź,0\n".encode("cp1250"), {"t": "id,tips\nŁódź,1\n"}
+    assert "--encoding" in run(rule, rows, tables=tables).errors[0].message
+    assert run(rule, rows, tables=tables, encoding="cp1250").rows.refuted == 1

@@ -29,7 +29,7 @@ from proofmint.pipeline.features.batch.moving.findings import outcome_of
 from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
 from proofmint.pipeline.features.batch.moving.report import with_moves
 from proofmint.pipeline.features.batch.moving.results_order import ResultsInOrder
-from proofmint.pipeline.features.batch.moving.spill import Spill
+from proofmint.pipeline.features.batch.moving.spill import USUAL_THREADS, Spill
 from proofmint.pipeline.features.batch.moving.table import MovedTable
 from proofmint.pipeline.features.batch.opened_table import open_for_rule
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
@@ -234,7 +234,8 @@ class TableRun:
         if self.spread:
             workers = self.spread(checker.setup, cleanup)
         else:
-            workers = cleanup.enter_context(on_threads(checker, self.threads or usual_threads()))
+            usual = min(usual_threads(), USUAL_THREADS) if isinstance(table, MovedTable) else usual_threads()
+            workers = cleanup.enter_context(on_threads(checker, self.threads or usual))
         tally, done = Tally(), 0
         pattern = checker.setup.pattern
         # A table that is moved has settled its totals rows already.

@@ -87,6 +87,7 @@ class Joiner:
         for batch in spill.each(self._marked, self.scanned.batches()):
             self._rows.add(batch)
         self._pairs, self._first_unmatched = Spool(spill), list[tuple[int, int, str]]()
+        self._unmatched_beyond_ascii = list[int]()  # It holds the place of the first such row.
         self._whole: _Lookup | None = None
         self.unmatched, self._has_unreadable = 0, False
         if self._rows.size <= spill.room.lookup:
@@ -199,10 +200,26 @@ class Joiner:
             left += np.bincount(found[takers == NO_KEY], minlength=len(left))
         self.unmatched += int(left.sum())
         keys = np.flatnonzero(left)
+        if len(keys) and self._sides.theirs.guessed_beyond_ascii:
+            some = lookup.rows.only(lookup.starts[keys])
+            places = some.places[self._sides.theirs.beyond_ascii(some)]
+            self._unmatched_beyond_ascii = sorted([*self._unmatched_beyond_ascii, *np.sort(places)[:1].tolist()])[:1]
         rows = lookup.starts[keys := keys[np.argsort(lookup.rows.places[lookup.starts[keys]])[:SHOWN]]]
         shown = self._sides.theirs.shown(lookup.rows, rows)
         more = zip(lookup.rows.places[rows].tolist(), left[keys].tolist(), shown, strict=True)
         self._first_unmatched = sorted([*self._first_unmatched, *more])[:SHOWN]
+
+    def _require_sure_encodings(self) -> None:
+        """Raise InvalidInput if a key may have found no match only because one file's encoding was guessed wrongly."""
+        ours, theirs = self._sides.ours, self._sides.theirs
+        is_ours_guessed, is_theirs_guessed = True in ours.guessed_beyond_ascii, True in theirs.guessed_beyond_ascii
+        if self._unmatched_beyond_ascii and ours.guessed_beyond_ascii and is_ours_guessed != is_theirs_guessed:
+            flag = "--encoding " if is_ours_guessed else f"--table-option {self._sides.join.table}.encoding="
+            message = (
+                f"this row's key matches none, and the encoding of {(ours if is_ours_guessed else theirs).table.file} "
+                f"was only guessed; name it, as in {flag}cp1252, or save that file as UTF-8"
+            )
+            raise theirs.table.error("syntax", message, self._unmatched_beyond_ascii[0])
 
     def finding(self) -> KeyFinding:
         """Return what the join came to, once all rows are joined. Raises InvalidInput for keys that are in doubt."""
@@ -210,6 +227,7 @@ class Joiner:
         sides.ours.require_one_way_of_writing(sides.theirs)
         if self._whole:
             self._close(self._whole)
+        self._require_sure_encodings()
         faults = tuple(
             KeyFault(
                 claim=sides.join.claim,

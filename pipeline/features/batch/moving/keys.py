@@ -95,6 +95,9 @@ class RowKey:
         self.parts, self.table, self._seed = parts, table, seed
         self.columns = [part.source for part in parts if isinstance(part.source, int)]
         self._guessed = GuessedText()
+        self.guessed_beyond_ascii = set[
+            bool
+        ]()  # For each text key that is not ASCII, whether its encoding was guessed.
         self._ways: list[tuple[int, int, Way, str]] = []  # Each has a part, a row's place, a way and the cell.
 
     def numbers(self, batch: RowBatch) -> Rows:
@@ -136,6 +139,8 @@ class RowKey:
         if domain is not None and domain.content.type is not Plain.TEXT:
             return _values(part, cells, domain)
         exact = exact_texts(cells.text, self._guessed.check if batch.is_encoding_guessed else None)
+        if bytes_of(exact)[1].max(initial=0) > 127:
+            self.guessed_beyond_ascii.add(batch.is_encoding_guessed)
         is_empty = np.diff(bytes_of(exact)[0]) == 0
         faults = dict.fromkeys(np.flatnonzero(is_empty).tolist(), "is empty")
         faults |= {row: f"cannot be read: {fault}" for row, fault in cells.faults.items()}
@@ -171,6 +176,10 @@ class RowKey:
             if part.domain and isinstance(part.domain.type, OptionalOf):
                 found |= np.diff(bytes_of(self._forms(part, batch).exact)[0]) == 0
         return found
+
+    def beyond_ascii(self, batch: RowBatch) -> Flags:
+        """Return which rows have a key that is not all ASCII."""
+        return ~np.all([as_numpy(pc.string_is_ascii(part.cells(batch).text)) for part in self.parts], axis=0)  # type: ignore[no-any-return]
 
     def shown(self, batch: RowBatch, rows: Rows) -> list[str]:
         """Return the key of each of these rows, as its cells have it."""

@@ -27,6 +27,7 @@ from proofmint.claims.core.errors import invalid_input
 from proofmint.pipeline.features.batch.moving.batches import PLACE, RowBatch, end_to_end
 from proofmint.pipeline.features.batch.sources.nested import offsets_of
 
+USUAL_THREADS = 4  # Parts are large, so more threads would take too much memory.
 _ALIGNMENT = 16
 _MOST_RANGES = 256  # A range's number then fits a byte, and bytes sort in linear time.
 _Handed = TypeVar("_Handed")
@@ -37,8 +38,8 @@ _Made = TypeVar("_Made")
 class Room:
     """How many bytes of rows may be in memory, for each purpose."""
 
-    held: int = 128 * 2**20  # Further batches go to the file.
-    part: int = 8 * 2**20  # One thread checks so many at a time.
+    held: int = 96 * 2**20  # Further batches go to the file.
+    part: int = 16 * 2**20  # One thread checks so many at a time. Each turn of their sequences has a fixed cost.
     splitting: int = 24 * 2**20  # One thread splits so many at a time.
     lookup: int = 48 * 2**20  # Another table of this size is joined without moving the rows that ask for it.
 
@@ -81,7 +82,7 @@ class Spill:
         waiting = deque[Future[_Made]]()
         for one in given:
             waiting.append(self._pool.submit(copy_context().run, work, one))
-            if len(waiting) > min(self._threads, 4):
+            if len(waiting) > min(self._threads, USUAL_THREADS):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
