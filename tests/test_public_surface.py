@@ -228,7 +228,7 @@ def test_the_package_shows_only_its_public_names():
 def test_a_function_takes_what_its_command_takes(command, function, not_in_python):
     keywords = inspect.signature(PUBLIC[function]).parameters
     spelt = {"no_cache": ["cache"], "set": ["inputs", "values"], "column": ["columns"], "facts": ["request"]}
-    spelt |= {"unit": ["units"], "table": ["tables"], "table_option": ["table_options"]}
+    spelt |= {"unit": ["unit", "units"], "table": ["tables"], "table_option": ["table_options"]}
     options = [one for one in command_group((command,)).commands[command].params if one.param_type_name == "option"]
     flags = {one.opts[0].removeprefix("--").replace("-", "_") for one in options} - {"json", "format"}
     assert {flag for flag in flags if not keywords.keys() & spelt.get(flag, [flag])} == set(not_in_python.split())
