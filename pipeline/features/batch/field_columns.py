@@ -19,7 +19,8 @@ from proofmint.claims.core.values import as_json, if_present
 from proofmint.claims.lower.shapes import is_nested
 from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.columns import Texts
-from proofmint.pipeline.features.batch.layout import domains_of, match_headers
+from proofmint.pipeline.features.batch.header_matching import match_headers
+from proofmint.pipeline.features.batch.layout import domains_of
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.set_values import read_set
 from proofmint.pipeline.features.batch.sources.json_text import as_cell, marked_texts, read_json

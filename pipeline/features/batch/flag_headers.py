@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from proofmint.claims.core.types import Domain, Plain, Quantity, describe
-from proofmint.pipeline.features.batch.layout import find_column, match_headers
+from proofmint.pipeline.features.batch.header_matching import find_column, match_headers
 from proofmint.pipeline.features.batch.notation.date_patterns import compiled
 from proofmint.pipeline.features.batch.notation.headers import split_header
 from proofmint.pipeline.features.batch.notation.measures import measure_in

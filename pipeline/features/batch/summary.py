@@ -13,7 +13,7 @@ from proofmint.claims.lower.rows import RowRule
 from proofmint.pipeline.engine.outcome import Outcome
 from proofmint.pipeline.features.batch.checking import TableSetup
 from proofmint.pipeline.features.batch.checks import Checks
-from proofmint.pipeline.features.batch.layout import ignored_columns
+from proofmint.pipeline.features.batch.header_matching import ignored_columns
 from proofmint.pipeline.features.batch.report import (
     CheckedColumn,
     ControlTotal,

@@ -12,7 +12,8 @@ from proofmint.claims.core.values import as_json
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_numpy
 from proofmint.pipeline.features.batch.columns import Column
-from proofmint.pipeline.features.batch.layout import Layout, domains_of, find_column
+from proofmint.pipeline.features.batch.header_matching import find_column
+from proofmint.pipeline.features.batch.layout import Layout, domains_of
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import Reading
 from proofmint.pipeline.features.batch.sources.json_text import as_cell

@@ -19,7 +19,8 @@ from proofmint.claims.core.source import quoted
 from proofmint.claims.core.types import Domain
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy
-from proofmint.pipeline.features.batch.layout import domains_of, field_names, match_headers
+from proofmint.pipeline.features.batch.header_matching import match_headers
+from proofmint.pipeline.features.batch.layout import domains_of, field_names
 from proofmint.pipeline.features.batch.moving.batches import (
     PLACE,
     RowBatch,

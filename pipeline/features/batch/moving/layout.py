@@ -14,7 +14,8 @@ from proofmint.claims.core.table_rule import TableColumn, TableRule
 from proofmint.claims.core.types import Domain
 from proofmint.claims.lower.shapes import is_nested
 from proofmint.pipeline.features.batch.field_columns import WithRecordColumns, record_fields
-from proofmint.pipeline.features.batch.layout import domains_of, field_domain, field_names, find_column, match_headers
+from proofmint.pipeline.features.batch.header_matching import find_column, match_headers
+from proofmint.pipeline.features.batch.layout import domains_of, field_domain, field_names
 from proofmint.pipeline.features.batch.moving.grouping import GroupLayout
 from proofmint.pipeline.features.batch.moving.other_tables import OtherTable
 from proofmint.pipeline.features.batch.near_names import near_name

@@ -17,8 +17,8 @@ from proofmint.claims.core.source import listing, quoted, suggestion
 from proofmint.claims.core.table_rule import TableJoin, TableRule
 from proofmint.pipeline.features.batch.evidence import SpellingsOf
 from proofmint.pipeline.features.batch.flag_headers import with_real_headers
+from proofmint.pipeline.features.batch.header_matching import ignored_columns, match_headers
 from proofmint.pipeline.features.batch.invoices.opening import open_rows
-from proofmint.pipeline.features.batch.layout import ignored_columns, match_headers
 from proofmint.pipeline.features.batch.moving.gathering import WHOLE, ItemColumns, item_of
 from proofmint.pipeline.features.batch.moving.keys import KeyPart, TablePlaces
 from proofmint.pipeline.features.batch.moving.scanning import TableToScan

@@ -1,6 +1,6 @@
 """Adds to the report on the rows what their keys and the joined tables showed."""
 
-from proofmint.pipeline.features.batch.layout import ignored_columns
+from proofmint.pipeline.features.batch.header_matching import ignored_columns
 from proofmint.pipeline.features.batch.moving.table import JoinedRows, MovedTable
 from proofmint.pipeline.features.batch.report import JoinedTable, RowsReport, UncheckedColumn
 from proofmint.pipeline.features.batch.summary import checked_column, passed_over
