@@ -24,7 +24,7 @@ def main() -> None:
             "diff --only net": timed(*diff, "--only", "net"),
             "diff --only net --by status": timed(*diff, "--only", "net", "--by", "status"),
             "diff --only net --out": timed(*diff, "--only", "net", "--out", Path(folder, "out.csv")),
-            "diff, all eight amounts": timed(*diff),
+            "diff, four amounts": timed(*diff),
         }
     print(f"{asked.rows:,} rows: clock, CPU, CPU as a multiple of batch's, and peak memory")
     for name, run in runs.items():

@@ -71,3 +71,12 @@ def test_a_run_that_the_ledger_cannot_take_is_an_error(verify, tmp_path, monkeyp
     monkeypatch.setattr(Ledger, "append", full)
     report = proofmint.batch("rule.yaml", "good.csv", ledger="books.db", cert="cert.json")
     assert (report.status, report.kept, (tmp_path / "cert.json").exists()) == (Status.ERROR, None, False)
+
+
+def test_findings_point_into_a_joined_table(verify, write):
+    rule = "inputs: {x: USD, more: {list: {fields: {z: USD}}}}\ndefine: {y: x + sum(one.z for one in more)}\n"
+    write(rule + "table: {join: {more: {table: extras, on: [who]}}}", "rule.yaml")
+    write("who,z\nZoe,1\nZoe,one\nAl,1\n", "extras.csv")
+    printed = verify("batch rule.yaml good.csv --table extras=extras.csv --format github")[1]
+    assert "::error file=extras.csv,line=3,col=1,title=row 2%3A invalid" in printed
+    assert "::error file=extras.csv,line=4,col=1,title=more_all_matched%3A refuted" in printed

@@ -20,7 +20,7 @@ define:
   tax: round(gross * 20%, 0.01 EUR, half_up)
   net: gross - tax
   band: '"high" if gross > 100 EUR else "low"'
-mint: [net]
+mint: [net, band]
 """
 NEW = OLD.replace("gross * 20%", "max(gross - 50 EUR, 0) * 30%").replace("> 100", "> 200")
 ROWS = "id,team,gross,net\na,x,100,80\nb,y,150,120\nc,x,300,240\nd, x ,50,40\n"
@@ -51,7 +51,7 @@ def test_who_gains_and_loses(effect, tmp_path, require, checker):
     ]
     assert [(one.group, one.rows, one.changed) for one in net.groups] == [({"team": "x"}, 3, 3), ({"team": "y"}, 1, 0)]
     assert (band.changed, band.examples[0].old, band.examples[0].new, band.gains) == (1, "high", "low", None)
-    assert checker in net.checked_by and "whatever net may hold" in report.warnings[0]
+    assert checker in net.checked_by and "own `net` is not read" in report.warnings[0]
     lines = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
     assert lines[0].endswith("old_net,new_net,change_net,old_band,new_band,change_band")
     assert lines[2] == "b,y,150,120,verified,,120.00,120.00,0.00,high,low,true"
@@ -172,3 +172,9 @@ def test_the_command(write, capsys, tmp_path, monkeypatch):
     assert json.loads(verify("--rows rows.csv --json --only tax")[1])["partial_effects"][0]["name"] == "tax"
     assert "did you mean" in verify("--rows rows.csv --by taem")[1].lower()
     assert "add --rows" in verify("--by team")[1]
+
+
+def test_with_no_mint_a_helper_is_compared_only_if_every_row_works_it_out(effect):
+    rule = "inputs: {x: EUR, n: integer}\ndefine: {fee: x / 10, share: x / n, due: fee + (share if n > 0 else 0)}"
+    report = effect(rule, rule.replace("10", "5"), "x,n\n10,0\n10,2\n")
+    assert changes(report) == {"fee": "2.00", "due": "2.00"}

@@ -100,6 +100,9 @@ def test_the_script_of_the_action(write, tmp_path, paths, command, code):
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=os.environ | inputs)
     assert done.returncode == code
     if code == 0:
+        write("y\n4\n", "rows.csv")
+        table = {"COMMAND": "batch", "PATHS": "my rules/a.yaml\nrows.csv", "FLAGS": "--set=x=2 USD\n"}
+        assert subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | inputs | table).returncode == 0
         environment = os.environ | inputs | {"TRUST": "my keys/ann.pub\n"}
         done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
         assert (done.returncode, "cannot read the key my keys/ann.pub" in done.stderr) == (2, True)

@@ -8,7 +8,7 @@ import typer
 from proofmint.claims.core.numerals import write_number
 from proofmint.pipeline.features.batch.effect.report import Effect, EffectReport, RowChange
 from proofmint.pipeline.frontends.cli.table_text import counts_of, labelled, render_batch
-from proofmint.pipeline.frontends.cli.terminal import harmless, render
+from proofmint.pipeline.frontends.cli.terminal import render
 
 _MOST_GROUPS, _WIDEST_CELL = 30, 60
 
@@ -16,12 +16,19 @@ _MOST_GROUPS, _WIDEST_CELL = 30, 60
 def render_effect(report: EffectReport) -> str:
     if not report.rows.total:
         return render(report)
-    heading, *of_the_rows, _ = render_batch(report).split("\n")
+    in_figures = {f"{effect.name}_unchanged" for effect in effects_in(report)}
+    others = tuple(claim for claim in report.claims if claim.name not in in_figures)
+    heading, *of_the_rows, _ = render_batch(report.model_copy(update={"claims": others})).split("\n")
     lines = [heading, labelled("old", report.old_file), *of_the_rows]
     for effect in effects_in(report):
-        lines += [labelled(*line, "yellow" if line[0] == "partial" else None) for line in figures_of(report, effect)]
-        lines += (f"{'':12}{harmless(line)}" for line in group_table(effect))
-    changed = [f"{effect.name} changes on {effect.changed:,}" for effect in effects_in(report) if effect.changed]
+        total, *details = figures_of(report, effect)
+        lines.append(labelled(*total, None if report.effects else "yellow"))
+        if not effect.is_part:
+            lines += [*(labelled(*line) for line in details), *(labelled("", line) for line in group_table(effect))]
+    changing = [effect for effect in effects_in(report) if effect.changed]
+    changed = [
+        f"{one.name} changes on {one.changed:,}" for one in [one for one in changing if not one.is_part] or changing
+    ]
     outcome = ", ".join(changed) or "none changes" if report.effects else "the effect is not known in full"
     status = typer.style(report.status.value, fg="green" if report.verified else "red", bold=True)
     return "\n".join([*lines, f"{status} ({counts_of(report.rows).replace('verified', 'compared')}; {outcome})"])
@@ -36,17 +43,16 @@ def figures_of(report: EffectReport, effect: Effect) -> Iterator[tuple[str, str]
     unit, rows = f" {effect.unit}" if effect.unit else "", _rows(effect.rows)
     over = f"over {rows}" if not effect.left_out else f"over only {effect.rows:,} of {_rows(report.rows.total)}"
     over += ", in a table that is in doubt" if not (report.effects or effect.left_out) else ""
-    said = f"{effect.changed:,} changed,"
+    said, counted = "", {0: "none changes", 1: "1 changes"}.get(effect.changed, f"{effect.changed:,} change")
     if effect.old and effect.new and effect.change:
-        said = f"old {_amount(effect.old)}, new {_amount(effect.new)}, change {_signed(effect.change)}{unit},"
-    yield "total" if report.effects else "partial", f"{effect.name}: {said} {over}  [{', '.join(effect.checked_by)}]"
+        said = f"old {_amount(effect.old)}, new {_amount(effect.new)}, change {_signed(effect.change)}{unit}, "
+    label = "total" if report.effects else "partial"
+    yield label, f"{effect.name}: {said}{over}; {counted}  [{', '.join(effect.checked_by)}]"
     for label, way, moved in (("gain", "higher", effect.gains), ("loss", "lower", effect.losses)):
         if moved and moved.rows:
             yield label, f"{way} on {_rows(moved.rows)}" + (f", {_signed(moved.total)}{unit}" if moved.total else "")
             yield from (("", _change(one)) for one in moved.largest)
     yield from (("", _change(one)) for one in effect.examples or ())
-    if effect.changed and effect.unchanged:
-        yield "same", f"on {_rows(effect.unchanged)}"
 
 
 def _rows(count: int) -> str:

@@ -3,18 +3,20 @@
 This module is trusted. Invariant: every figure of a report is the sum of one of these terms over rows.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.check.typed import Typed, convert, unified
-from proofmint.claims.core.binding import reachable
+from proofmint.claims.core.binding import expand, reachable
 from proofmint.claims.core.errors import Code, InvalidInput, invalid_input
 from proofmint.claims.core.rule import Named
-from proofmint.claims.core.source import SourceError, quoted, suggestion
+from proofmint.claims.core.source import SourceError, listing, quoted, suggestion
 from proofmint.claims.core.terms import ZERO, Op, Term, choose, field, number
 from proofmint.claims.core.types import PURE_NUMBER, OptionalOf, Plain, Quantity, Record, Type, describe
-from proofmint.claims.core.values import equal, unit_of
+from proofmint.claims.core.values import equal
+
+_STRICT = {Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.MIN, Op.MAX, Op.ABS, Op.ROUND, Op.NOTE, Op.AFTER, Op.RECORD}
 
 
 @dataclass(frozen=True)
@@ -40,38 +42,62 @@ class Measured:
         return self.terms if self.is_amount else {"changed": self.terms["changed"]}
 
 
-def compared_names(old: ClaimFile, new: ClaimFile, only: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return the definitions to compare, and a note on each result that only one version has. Raise InvalidInput."""
+@dataclass(frozen=True)
+class Compared:
+    """The definitions to compare. `parts` are among them only because a result is made of them."""
+
+    names: list[str]
+    parts: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
+
+
+def compared_in(old: ClaimFile, new: ClaimFile, only: Sequence[str]) -> Compared:
+    """Return those that `only` names, or else the results of the two. Raise InvalidInput."""
     before, after = old.rule.definitions, new.rule.definitions
     for file in (old, new):
         if lacking := [name for name in only if name not in file.rule.definitions]:
             fix = suggestion(lacking[0], file.rule.definitions)
             raise _refusal(file, "unknown-name", f"--only: {quoted(lacking[0])} is not defined here{fix}")
     if only:
-        return list(dict.fromkeys(only)), []
-    wanted = dict.fromkeys([*_results_of(new), *_results_of(old)])
+        return Compared(list(dict.fromkeys(only)))
+    minted, last = [named.name for named in (*new.mint, *old.mint)], [*_unused_in(new), *_unused_in(old)]
+    wanted = dict.fromkeys(minted or last)
     notes = [
         f"`{name}` is not compared, as only the {'old' if name in before else 'new'} version has it"
         for name in wanted
         if name not in before or name not in after
     ]
-    if not (names := [name for name in after if name in wanted and name in before]):
+    parts = frozenset() if minted else (_money_in(old, wanted) & _money_in(new, wanted)) - {*wanted}
+    if not (names := [name for name in after if name in before and (name in wanted or name in parts)]):
         raise _refusal(new, "unknown-name", "the two files share no result; name a definition of both with --only")
-    return names, notes
+    if others := [name for name in dict.fromkeys(last) if name in before and name in after and name not in names]:
+        notes.append(f"not compared, as not under `mint`: {listing(others)}; see --only")
+    return Compared(names, parts if {*names} - parts else frozenset(), tuple(notes))
 
 
-def _results_of(file: ClaimFile) -> list[str]:
-    """Return what is minted, or else every sum of money, and what no other definition uses, unless it is constant."""
+def _unused_in(file: ClaimFile) -> list[str]:
+    """Return the definitions that no other uses, apart from constants."""
     definitions = file.rule.definitions
     used = [*(named.term.data.body for named in definitions.values()), *(one.term for one in file.rule.assumptions)]
     helpers = {term.data.name for term in reachable(used) if term.op is Op.CALL}
-    money = [] if file.mint else [name for name, one in definitions.items() if _is_money(one.type)]
-    found = [name for name, one in definitions.items() if one.term.free and (name in money or name not in helpers)]
-    return [*(named.name for named in file.mint), *found]
+    carried = {one.source.term for one in file.table.carries}
+    found = [name for name, one in definitions.items() if one.term.free and name not in helpers]
+    return [name for name in found if definitions[name].term not in carried] or found
 
 
-def _is_money(kind: Type) -> bool:
-    return isinstance(kind, Quantity) and unit_of(kind).places is not None
+def _money_in(file: ClaimFile, results: Collection[str]) -> frozenset[str]:
+    """Return the sums of money that the results work out on every row. One in a branch may fail where they do not."""
+    definitions = file.rule.definitions
+    waiting = [one.term for name, one in definitions.items() if name in results]
+    waiting, seen = waiting + [one.source.term for one in file.table.carries], set[Term]()
+    while waiting:
+        if (term := waiting.pop()) not in seen and term.free:
+            seen.add(term)
+            waiting += [expand(term)] if term.op is Op.CALL else term.args if term.op in _STRICT else []
+    money = {
+        name for name, one in definitions.items() if isinstance(one.type, Quantity) and one.type.unit.places is not None
+    }
+    return frozenset(name for name in money if definitions[name].term in seen)
 
 
 def measures_of(

@@ -18,7 +18,7 @@ from proofmint.claims.core.terms import Term, variable
 from proofmint.claims.core.types import Domain, sort_of
 from proofmint.claims.syntax.digests import digest_of
 from proofmint.pipeline.features.batch.effect.inputs import Clash, read_as, shared_domain
-from proofmint.pipeline.features.batch.effect.measures import Measured, compared_names, measures_of
+from proofmint.pipeline.features.batch.effect.measures import Compared, Measured, compared_in, measures_of
 from proofmint.pipeline.features.batch.reading import Reading
 
 _FlagValue = TypeVar("_FlagValue")
@@ -29,7 +29,7 @@ class VersionPair:
     file: ClaimFile
     reading: Reading  # These are the flags, in the names of `file`.
     measures: Sequence[Measured]
-    notes: Sequence[str]
+    compared: Compared
 
 
 class _Version:
@@ -81,7 +81,7 @@ class _Version:
 
 def paired(old_file: ClaimFile, new_file: ClaimFile, only: Sequence[str], reading: Reading) -> VersionPair:
     """Return the two as one, to compare the definitions in `only`, or else their results. Raise InvalidInput."""
-    names, notes = compared_names(old_file, new_file, only)
+    names = (compared := compared_in(old_file, new_file, only)).names
     both = old, new = _Version("old", old_file, names, reading), _Version("new", new_file, names, reading)
     inputs = _shared_inputs(old, new, reading)
     for version in both:
@@ -110,7 +110,7 @@ def paired(old_file: ClaimFile, new_file: ClaimFile, only: Sequence[str], readin
         wordings=(*old_file.wordings, *(one for one in new_file.wordings if one not in old_file.wordings)),
         attached=(*old_file.attached, *new_file.attached),
     )
-    return VersionPair(file, _in_shared_names(reading, both, inputs), measures, notes)
+    return VersionPair(file, _in_shared_names(reading, both, inputs), measures, compared)
 
 
 def _input(name: str, domain: Domain) -> Input:

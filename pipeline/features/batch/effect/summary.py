@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 from proofmint.claims.check.claim_file import ClaimFile
-from proofmint.claims.core.source import listing
+from proofmint.claims.core.source import listing, quoted
 from proofmint.claims.core.values import unit_of
 from proofmint.pipeline.engine.attempt import Attempt
 from proofmint.pipeline.engine.outcome import Outcome
@@ -30,7 +30,7 @@ from proofmint.pipeline.kernel.status import Status
 
 def effect_report(run: Run, checked: BatchReport, meter: EffectMeter, old: ClaimFile, new: ClaimFile) -> EffectReport:
     """Return the report, given that on the rows of the pair."""
-    rows, is_whole, effects, notes = checked.rows, checked.verified, [], list(meter.pair.notes)
+    rows, is_whole, effects, notes = checked.rows, checked.verified, [], list(meter.pair.compared.notes)
     if rows.verified:
         require(meter.counted.total() == rows.verified, "the sums are not of the rows that were verified")
         effects = [_effect_on(one, meter) for one in meter.pair.measures]
@@ -41,7 +41,7 @@ def effect_report(run: Run, checked: BatchReport, meter: EffectMeter, old: Claim
             notes.append(f"`{effect.name}` has no total, as its values have ever new denominators; round it")
     defined = {header_key(name) for file in (old, new) for name in file.rule.definitions}
     if claimed := [one.header for one in rows.unchecked_columns if header_key(one.header) in defined]:
-        notes.append(f"both values are worked out, whatever {listing(claimed)} may hold; `verify batch` checks that")
+        notes.append(f"the table's own {listing(map(quoted, claimed))} is not read here; `verify batch` checks it")
     judged = run.report()
     status = Status.UNKNOWN if judged.status is Status.REFUTED and not is_whole else judged.status
     more: dict[str, Any] = {
@@ -111,6 +111,7 @@ def _effect(
             figures[key] = Movement(rows=counts[key], total=totals.get(role), largest=changes[role])
     return Effect(
         name=measured.name,
+        is_part=measured.name in meter.pair.compared.parts,
         unit=str(unit_of(measured.kind)) or None,
         changed=(changed := sum(counts.values())),
         unchanged=known["rows"] - changed,

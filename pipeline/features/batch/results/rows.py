@@ -30,7 +30,7 @@ from proofmint.pipeline.features.batch.sources.table import Block, Cells
 from proofmint.pipeline.features.batch.tally import RowFinding
 from proofmint.pipeline.kernel.status import Status
 
-_Piece = tuple[Rows, Rows | int, pa.Array]  # These are rows, the place of a line among theirs, and a text for each.
+_PlacedTexts = tuple[Rows, Rows | int, pa.Array]  # These are rows, the place of a line among theirs, and texts.
 _LIKE_A_DATE = r"^([0-9]{1,2}/[0-9]{1,4}|[0-9]{4}/[0-9]{1,2})$"
 
 
@@ -52,8 +52,8 @@ class ResultRows:
         self._block, self._form, self._read_leaf = block, form, read_leaf
         self._columns = {(str(one.role), one.name, one.path): one for one in form.columns}
         self._shown = {one.name for one in form.columns}
-        self._pieces: dict[ResultColumn, list[_Piece]] = defaultdict(list)
-        self._reasons: list[_Piece] = []
+        self._pieces: dict[ResultColumn, list[_PlacedTexts]] = defaultdict(list)
+        self._reasons: list[_PlacedTexts] = []
         self._items = np.zeros(block.count, np.intp)  # This is the length of each row's longest list.
         self.warnings = set[str]()
 
@@ -111,7 +111,7 @@ class ResultRows:
         is_own = places < own[rows]
         sources = starts[rows] + np.minimum(places, own[rows] - 1)
 
-        def gathered(pieces: Sequence[_Piece], is_repeated: bool) -> pa.Array:
+        def gathered(pieces: Sequence[_PlacedTexts], is_repeated: bool) -> pa.Array:
             taken, texts, start = np.zeros(len(rows), np.int64), [as_texts([""])], 1
             for some, place, some_texts in pieces:
                 taken[firsts[some] + place] = np.arange(start, start + len(some))

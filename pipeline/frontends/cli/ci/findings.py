@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -76,19 +76,26 @@ def _of_claim(path: str, claim: ClaimReport) -> CiFinding:
 
 def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]:
     """Yield a finding for each row that the report lists, one for all rows, and notes on what was not checked."""
-    table, has_lines = _relative(rows.file), rows.read_as.get("format") in ("csv", "jsonl")
-    for (row, status), grouped in groupby(rows.problems, lambda one: (one.row, one.status)):
-        problems = list(grouped)
-        message, first, name = _text("\n".join(one.reason for one in problems)), problems[0], f"row {row}"
-        if first.file:
-            yield CiFinding(path, _relative(first.file), _text(first.invoice or name), status, message, first.line or 1)
-        elif has_lines:
-            yield CiFinding(path, table, name, status, message, row)
+    table, formats = _relative(rows.file), {one.file: one.read_as for one in (rows, *rows.tables)}
+
+    def at_row(file: str, row: int, name: str, status: Status, message: str) -> CiFinding:
+        how, found = formats.get(file, {}), CiFinding(path, _relative(file), _text(name), status, _text(message))
+        if how.get("format") in ("csv", "jsonl"):
+            return replace(found, line=row)
+        return replace(found, cell=_text(f"{how['sheet']}!{row}:{row}") if "sheet" in how else f"row {row}")
+
+    for (file, row, status), grouped in groupby(rows.problems, lambda one: (one.file, one.row, one.status)):
+        first, *further = grouped
+        message = "\n".join(one.reason for one in (first, *further))
+        if file and rows.read_as.get("format") == "e-invoices" and not first.of_row:
+            yield CiFinding(
+                path, _relative(file), _text(first.invoice or file), status, _text(message), first.line or 1
+            )
         else:
-            cell = _text(f"{rows.read_as['sheet']}!{row}:{row}") if "sheet" in rows.read_as else name
-            yield CiFinding(path, table, name, status, message, cell=cell)
+            yield at_row(file or rows.file, row, f"row {first.of_row or row}", status, message)
+    yield from (at_row(one.file, one.row, one.claim, Status.REFUTED, one.reason) for one in rows.key_faults)
     details = [counts_of(rows), *map(total_of, rows.totals)]
-    if more := rows.total - rows.verified - len({one.row for one in rows.problems}):
+    if more := rows.total - rows.verified - len({one.of_row or one.row for one in rows.problems}):
         details.append(f"{more:,} more that are not verified are not listed here; --out lists every row")
     details += [f"checked by {', '.join(rows.checked_by)}"] if rows.checked_by else []
     status = worst(one for one in Status if getattr(rows, one, 0))
