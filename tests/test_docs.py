@@ -34,7 +34,8 @@ def _run_transcript(transcript):
     "pages",
     ["README.md", "docs/tutorial.md", "docs/language.md docs/proving.md docs/rules.md docs/commands.md",
      "docs/certificates.md docs/ledger.md", "docs/compute.md docs/sandboxes.md", "docs/dmn.md",
-     "docs/python-functions.md", "docs/sources.md", "docs/table-files.md", "docs/e-invoices.md", "docs/month-end.md"],
+     "docs/python-functions.md", "docs/sources.md", "docs/table-files.md", "docs/e-invoices.md",
+     "docs/effect.md", "docs/month-end.md"],
 )  # fmt: skip
 def test_the_examples_run(pages, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -22,7 +22,7 @@ USES = {
         " pipeline/features/batch/{columns,arrays,opened_table,layout,near_names,checks,leaves,single,planned,checking}"
         " pipeline/features/batch/{near_texts,fault_places,field_columns,set_values,spreading,clock_cells}"
         " pipeline/features/batch/{tally,workers,run,summary,job} pipeline/features/batch/results/*"
-        " claims/core/strict_json"
+        " claims/core/strict_json pipeline/features/batch/effect/* pipeline/features/batch/{recording,watching}"
         " pipeline/features/batch/{header_matching,legacy_text,totals_labels,totals_outline,totals_rows}"
         " pipeline/features/batch/notation/* pipeline/features/batch/moving/* pipeline/features/batch/flag_headers"
         " pipeline/features/batch/row_view claims/lower/aggregates pipeline/features/batch/across/{by_keys,carrying}"

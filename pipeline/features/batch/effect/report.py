@@ -1,6 +1,6 @@
 """What a change of a rule does to a table, as programs read it. A change is the new value less the old."""
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from proofmint.pipeline.features.batch.report import BatchReport
 
@@ -26,7 +26,7 @@ class Effect(BaseModel, frozen=True, defer_build=True):
 
     name: str
     unit: str | None = None
-    is_part: bool = Field(default=False, exclude=True)  # It was not asked for, but a result is made of it.
+    is_part: bool = False  # It was not asked for, but a result is made of it.
     group: dict[str, str] | None = None  # These are the cells under --by.
     rows: int  # All figures are over so many rows.
     left_out: int  # These rows lack a checked value in one version or both.

@@ -76,7 +76,7 @@ def _of_claim(path: str, claim: ClaimReport) -> CiFinding:
 
 def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]:
     """Yield a finding for each row that the report lists, one for all rows, and notes on what was not checked."""
-    table, formats = _relative(rows.file), {one.file: one.read_as for one in (rows, *rows.tables)}
+    table, formats = _relative(rows.file), {one.file: one.read_as for one in rows.tables} | {rows.file: rows.read_as}
 
     def at_row(file: str, row: int, name: str, status: Status, message: str) -> CiFinding:
         how, found = formats.get(file, {}), CiFinding(path, _relative(file), _text(name), status, _text(message))
