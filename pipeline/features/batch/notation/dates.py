@@ -33,7 +33,7 @@ from proofmint.pipeline.features.batch.spelling import (
 )
 
 AS_WRITTEN = "as-written"
-DateParts = tuple[int, int, int]  # They are the year, the month and the day.
+YearMonthDay = tuple[int, int, int]  # They are the year, the month and the day.
 
 _SHORT = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{1,2})")
 _SHORT_NAMED = re.compile(
@@ -62,9 +62,9 @@ def without_plain_times(cells: pa.Array, notation: CellNotation | None) -> pa.Ar
     return pc.replace_substring_regex(cells, _PLAIN_TIME, r"\1")
 
 
-def short_dates_in(written: str) -> dict[DateOrder, DateParts]:
+def short_dates_in(written: str) -> dict[DateOrder, YearMonthDay]:
     """Return the parts of a date with a two-digit year, for each order in which the calendar has such a day."""
-    text, orders = plain(written[:100]), dict[DateOrder, DateParts]()
+    text, orders = plain(written[:100]), dict[DateOrder, YearMonthDay]()
     if found := _SHORT.fullmatch(text):
         first, middle, last = map(int, found.group(1, 3, 4))
         if len(found[4]) == 2:
@@ -83,7 +83,7 @@ def looks_like_a_date(written: str) -> bool:
     return bool(days_in(in_english(text[:100])) or short_dates_in(text))
 
 
-def two_short_days(written: str, orders: dict[DateOrder, DateParts]) -> Unreadable:
+def two_short_days(written: str, orders: dict[DateOrder, YearMonthDay]) -> Unreadable:
     """Return the error for a date whose parts could stand in these orders."""
     readings = " or ".join(dict.fromkeys("’{:02}-{:02}-{:02}".format(*parts) for parts in orders.values()))
     flags = " or ".join(f"--dates {order}" for order in orders)
@@ -213,7 +213,7 @@ def _day_by_pattern(text: str, found: re.Match[str], notation: CellNotation) -> 
     return day + later
 
 
-def _in_its_century(text: str, parts: DateParts, notation: CellNotation) -> int:
+def _in_its_century(text: str, parts: YearMonthDay, notation: CellNotation) -> int:
     """Return the number of the one day within the bounds that has these parts. Raise BadCell."""
     if not _day((2000 + parts[0], *parts[1:])):
         raise BadCell(f"there is no such day as {quoted(text)}")
@@ -234,7 +234,7 @@ def _no_century(text: str) -> BadCell:
     return BadCell(f"{quoted(text)} has a two-digit year, and its century is in doubt; {fix}")
 
 
-def _day(parts: DateParts) -> int:
+def _day(parts: YearMonthDay) -> int:
     """Return the day's number, or 0 if there is no such day."""
     try:
         return datetime.date(*parts).toordinal()

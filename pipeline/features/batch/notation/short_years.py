@@ -5,11 +5,11 @@ Invariant: the year is taken to stand last only if the column speaks against its
 
 from collections.abc import Collection, Iterable, Sequence
 
-from proofmint.pipeline.features.batch.notation.dates import DateParts, short_dates_in
+from proofmint.pipeline.features.batch.notation.dates import YearMonthDay, short_dates_in
 from proofmint.pipeline.features.batch.reading import DateOrder
 
 
-def possible_orders(cells: Collection[str], other_votes: Iterable[str]) -> dict[str, dict[DateOrder, DateParts]]:
+def possible_orders(cells: Collection[str], other_votes: Iterable[str]) -> dict[str, dict[DateOrder, YearMonthDay]]:
     """Return the readings of distinct cells, given in the file's order. `other_votes` are of dates with full years."""
     orders = {cell: short_dates_in(cell) for cell in cells}
     if any(found.keys() == {DateOrder.YMD} for found in orders.values()):
@@ -22,7 +22,7 @@ def possible_orders(cells: Collection[str], other_votes: Iterable[str]) -> dict[
     return orders
 
 
-def _repeats_its_last(orders: dict[str, dict[DateOrder, DateParts]]) -> bool:
+def _repeats_its_last(orders: dict[str, dict[DateOrder, YearMonthDay]]) -> bool:
     """Tell whether the last parts keep to one year or two in a row, while the first ones range more widely.
 
     Read with the year first, such dates would lie years apart, and all on one day of the month. That does happen on the
@@ -38,7 +38,7 @@ def _repeats_its_last(orders: dict[str, dict[DateOrder, DateParts]]) -> bool:
     return in_order != {DateOrder.YMD}
 
 
-def _is_in_order(dates: Sequence[DateParts | None]) -> bool:
+def _is_in_order(dates: Sequence[YearMonthDay | None]) -> bool:
     """Tell whether all are dates, and run forwards or backwards."""
     known = sorted(filter(None, dates))
     return list(dates) in (known, known[::-1])
