@@ -108,9 +108,13 @@ def test_each_version_reads_its_inputs_in_its_own_way(effect):
     new = "inputs: {fee: {type: EUR, default: 2}, rate: number,"
     new += " lines: {list: {fields: {price: EUR, count: {type: integer, default: 3}}}}}\n"
     new += "define: {due: fee + rate * sum(one.price * one.count for one in lines)}"
-    rows = "order,price,count,fee\nA,10,,\nB,1,2,5\nA,20,1,\n"
+    rows = "order,item,price,count,fee\nA,x,10,,\nB,x,1,2,5\nA,y,20,1,\n"
     assert "`rate`" in effect(old, new, rows, group_by="order").errors[0].message
-    (due,) = effect(old, new, rows, group_by="order", values={"rate": "1"}).effects
+    flags = {"group_by": "order", "values": {"rate": "1"}}
+    assert "lines differ" in effect(old, new, rows, by="item", **flags).errors[0].message
+    report = effect(old, new, rows, as_arrow=True, **flags)
+    assert report.arrow["change_due"].to_pylist() == [21, 1, None]
+    (due,) = report.effects
     assert [(one.cells, one.old, one.new) for one in due.gains.largest] == [
         ({"order": "A"}, "31.00", "52.00"),
         ({"order": "B"}, "6.00", "7.00"),
@@ -137,7 +141,6 @@ inputs: {pay: EUR, paid: EUR, extras: {list: {fields: {amount: EUR}}}}
 define:
   tax: min((pay + sum(one.amount for one in extras)) * 10%, 25 EUR - paid)
   paid_to_date: paid + tax
-mint: [tax]
 table:
   key: [who, month]
   sequence: {by: [who], order: month}

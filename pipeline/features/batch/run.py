@@ -34,7 +34,7 @@ from proofmint.pipeline.features.batch.moving.table import MovedTable
 from proofmint.pipeline.features.batch.opened_table import open_for_rule
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
-from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect, parts_of
+from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
 from proofmint.pipeline.features.batch.results.in_memory import ResultsInMemory
 from proofmint.pipeline.features.batch.results.item_lines import value_columns
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
@@ -179,15 +179,15 @@ class TableRun:
         delimiter, has_decimal_comma = dialect(form, table.how.get("delimiter"), marks)
         results = {name: row_view(file).rule.definitions[name] for name in layout.claimed}
         results |= {one.name: one for one in file.mint}
-        shown = tuple(part for one in self.watcher.shown for part in parts_of(one.name, one)) if self.watcher else ()
-        return ResultsForm(
+        of_a_check = ResultsForm(
             format=form,
             delimiter=delimiter,
             has_decimal_comma=has_decimal_comma,
             table_headers=PLAIN_HEADERS if table.how["format"] == FORMAT else headers,
-            columns=shown or columns_of(results, layout.claimed, shows_claimed_items=not (moved and moved.is_grouped)),
+            columns=columns_of(results, layout.claimed, shows_claimed_items=not (moved and moved.is_grouped)),
             once=value_columns(headers, file, self.reading),
         )
+        return self.watcher.results_in(of_a_check) if self.watcher else of_a_check
 
     def _start(self, run: Run, setup: TableSetup, cleanup: ExitStack) -> tuple[PartChecker, Results | None, KeptTable]:
         """Return the checker of parts, any results file, and room for the rows. `cleanup` closes them."""

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from proofmint.claims.core.rule import Named
 from proofmint.pipeline.features.batch.across.provers import RowProvers
 from proofmint.pipeline.features.batch.columns import Column
 from proofmint.pipeline.features.batch.layout import Layout
 from proofmint.pipeline.features.batch.reading import Reading
+from proofmint.pipeline.features.batch.results.form import ResultsForm
 from proofmint.pipeline.features.batch.sources.table import Block, SourceTable
 from proofmint.pipeline.features.batch.tally import KeptRows
 from proofmint.pipeline.kernel.rules import Verdict
@@ -16,7 +16,8 @@ from proofmint.pipeline.kernel.rules import Verdict
 class RowWatcher(Protocol):
     """It works in this process only. Each method may raise Unreadable and CheckerUnavailable."""
 
-    shown: Sequence[Named]  # The results file has these, under their own names.
+    def results_in(self, form: ResultsForm) -> ResultsForm:
+        """Return the form of the results with its own columns."""
 
     def columns_in(self, table: SourceTable, layout: Layout, reading: Reading) -> tuple[int, ...]:
         """Return the columns that each block must have for it."""

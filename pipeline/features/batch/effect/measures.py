@@ -76,20 +76,25 @@ def compared_in(old: ClaimFile, new: ClaimFile, only: Sequence[str]) -> Compared
 
 
 def _unused_in(file: ClaimFile) -> list[str]:
-    """Return the definitions that no other uses, apart from constants."""
+    """Return the definitions that no other uses, apart from constants.
+
+    A running total gives way to what it is made of, as its sum over the rows would count an early row again and again.
+    """
     definitions = file.rule.definitions
-    used = [*(named.term.data.body for named in definitions.values()), *(one.term for one in file.rule.assumptions)]
-    helpers = {term.data.name for term in reachable(used) if term.op is Op.CALL}
-    carried = {one.source.term for one in file.table.carries}
-    found = [name for name, one in definitions.items() if one.term.free and name not in helpers]
-    return [name for name in found if definitions[name].term not in carried] or found
+    running = {one.source.term for one in file.table.carries if one.input.name in one.source.term.free}
+    for passed in (running, set()):
+        own = {name: one.term for name, one in definitions.items() if one.term.free and one.term not in passed}
+        used = [*(term.data.body for term in own.values()), *(one.term for one in file.rule.assumptions)]
+        helpers = {term.data.name for term in reachable(used) if term.op is Op.CALL}
+        if found := [name for name in own if name not in helpers]:
+            break
+    return found
 
 
 def _money_in(file: ClaimFile, results: Collection[str]) -> frozenset[str]:
     """Return the sums of money that the results work out on every row. One in a branch may fail where they do not."""
     definitions = file.rule.definitions
-    waiting = [one.term for name, one in definitions.items() if name in results]
-    waiting, seen = waiting + [one.source.term for one in file.table.carries], set[Term]()
+    waiting, seen = [one.term for name, one in definitions.items() if name in results], set[Term]()
     while waiting:
         if (term := waiting.pop()) not in seen and term.free:
             seen.add(term)
@@ -97,6 +102,7 @@ def _money_in(file: ClaimFile, results: Collection[str]) -> frozenset[str]:
     money = {
         name for name, one in definitions.items() if isinstance(one.type, Quantity) and one.type.unit.places is not None
     }
+    seen -= {one.source.term for one in file.table.carries if one.input.name in one.source.term.free}
     return frozenset(name for name in money if definitions[name].term in seen)
 
 

@@ -14,7 +14,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from proofmint.claims.core.rule import Level, Named
+from proofmint.claims.core.rule import Level
+from proofmint.claims.core.source import quoted
 from proofmint.claims.lower.integer_columns import Amounts, Rows
 from proofmint.pipeline.features.batch.across.folds import Folder
 from proofmint.pipeline.features.batch.across.provers import RowProvers
@@ -26,7 +27,9 @@ from proofmint.pipeline.features.batch.effect.pairing import VersionPair
 from proofmint.pipeline.features.batch.effect.sums import GroupedAmounts
 from proofmint.pipeline.features.batch.invoices.table import FORMAT
 from proofmint.pipeline.features.batch.layout import Layout
+from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
+from proofmint.pipeline.features.batch.results.form import ResultsForm, parts_of
 from proofmint.pipeline.features.batch.results.values import CellValues
 from proofmint.pipeline.features.batch.sources.table import Block, SourceTable
 from proofmint.pipeline.features.batch.tally import KeptRows
@@ -55,6 +58,7 @@ class BlockEffect:
     counted: Rows
     sums: GroupedAmounts | None = None
     movers: dict[MovedWay, list[Mover]] = field(default_factory=dict)
+    fault: tuple[int, str] | None = None  # This row of the span belongs to no one group, for this reason.
 
 
 class EffectMeter:
@@ -62,8 +66,17 @@ class EffectMeter:
 
     def __init__(self, pair: VersionPair, by: Sequence[str], defined: Collection[str]) -> None:
         """Take the columns of --by, and the names of both versions' definitions."""
-        self.pair, self._by, self._defined = pair, by, defined
-        self.shown: Sequence[Named] = [named for one in pair.measures for named in one.shown]
+        self.pair, self._by, self._defined = pair, by, {*map(header_key, defined)}
+
+    def results_in(self, form: ResultsForm) -> ResultsForm:
+        columns = [
+            replace(part, is_repeated=named is not one.terms["change"])
+            for one in self.pair.measures
+            for named in one.shown
+            for part in parts_of(named.name, named)
+        ]
+        claimed = {at for at, header in enumerate(form.table_headers) if header_key(header) in self._defined}
+        return replace(form, columns=tuple(columns), once=form.once | claimed)
 
     def columns_in(self, table: SourceTable, layout: Layout, reading: Reading) -> tuple[int, ...]:
         if table.how["format"] == FORMAT:
@@ -100,7 +113,13 @@ class EffectMeter:
         lanes = GroupedAmounts.joined(pieces) if pieces else None
         counted = np.bincount(lanes.groups if lanes else groups[:0], minlength=len(labels))
         left_out = np.bincount(groups, minlength=len(labels)) - counted
-        return BlockEffect(labels, left_out, counted, lanes and lanes.summed(self._folder), movers)
+        faults = [
+            (block.offset(row), f"--by {quoted(header)}: {why}; correct that, or choose another column")
+            for at, header in zip(self._grouping, self.group_headers, strict=True)
+            for row, why in (block.cells[at].faults.items() if at not in self._inputs.values() else ())
+        ]
+        sums = lanes and lanes.summed(self._folder)
+        return BlockEffect(labels, left_out, counted, sums, movers, min(faults, default=None))
 
     def _movers(
         self, measured: Measured, role: str, some: KeptRows, block: Block, rows: Rows, groups: Rows
@@ -124,6 +143,8 @@ class EffectMeter:
             yield Mover(-abs(amounts.at(at)), int(some.offsets[at]), int(groups[at]), tuple(values))
 
     def add(self, made: BlockEffect, first_row: int) -> None:
+        if made.fault:
+            raise Unreadable("bad-value", made.fault[1], first_row + made.fault[0])
         if not (made.counted.any() or made.left_out.any()):
             return
         groups = [self.labels.setdefault(label, len(self.labels)) for label in made.labels]

@@ -32,7 +32,7 @@ def column_of_flag(table: SourceTable, layout: Layout, said: str, flag: str) -> 
 
 
 def naming_columns(file: ClaimFile, layout: Layout, reading: Reading, defined: Collection[str]) -> list[int]:
-    """Return the columns of the key, or else the first that hold no amount of the rule and none of `defined`."""
+    """Return the columns of the key, or else the first that hold no value. `defined` holds the keys of headers."""
     keys = [header_key(header) for header in layout.headers]
     names = [one.name for one in file.table.key] or list(reading.group_columns)
     named = [layout.inputs.get(name, header_key(reading.columns.get(name, name))) for name in names]
@@ -40,10 +40,10 @@ def naming_columns(file: ClaimFile, layout: Layout, reading: Reading, defined: C
         keys.index(one) if isinstance(one, str) else one for one in named if isinstance(one, int) or one in keys
     ]:
         return found
-    domains, results = domains_of(file), {*map(header_key, defined)}
+    domains = domains_of(file)
     values = {at for name, at in layout.inputs.items() if domains[name].content.type is not Plain.TEXT}
     others = [at for at, header in enumerate(layout.headers) if header.strip() and header not in layout.gathered]
-    return [at for at in others if at not in values and keys[at] not in results][:_NAMING_COLUMNS]
+    return [at for at in others if at not in values and keys[at] not in defined][:_NAMING_COLUMNS]
 
 
 def groups_in(block: Block, by: Sequence[int], inputs: Mapping[int, Column]) -> tuple[Rows, list[GroupLabel]]:

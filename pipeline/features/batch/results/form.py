@@ -31,6 +31,7 @@ class ResultColumn:
     path: Path  # These fields lead to it.
     kind: Type
     is_item: bool
+    is_repeated: bool = True  # A right value then stands on each line of a group, and else on the first.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -130,7 +130,7 @@ class ResultRows:
         if form.has_items:
             columns.append(_only(as_arrow(places + 1).cast(pa.string()), places < self._items[rows]))
         for one in form.columns:
-            texts = gathered(self._pieces[one], one.role == "verified" and not one.is_item)
+            texts = gathered(self._pieces[one], one.role == "verified" and one.is_repeated and not one.is_item)
             columns.append(self._for_a_spreadsheet(texts) if isinstance(one.kind, Quantity) else texts)
         return ResultLines(columns, sources)
 
