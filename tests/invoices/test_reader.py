@@ -127,6 +127,7 @@ REFUSED = [
     ("<Invoice/>", "not in the namespace"),
     ("<CrossIndustryDocument/>", "ZUGFeRD 1"),
     (tag("StandardBusinessDocument", UBL.removeprefix(HEAD) * 2), "holds 2 documents"),
+    (f'<a xmlns="{"u" * 201}"/>', "a namespace may have"),
     ("<a>" * 100, "nested at most 64"),
     (edited(UBL, DUE, DUE * 2), "`PayableAmount` is there twice"),
     (before(UBL, "cac:LegalMonetaryTotal", "<cac:LegalMonetaryTotal/>"), "is there twice"),

@@ -11,6 +11,7 @@ import pytest
 
 import proofmint
 from proofmint.pipeline.features.batch.invoices import files, table
+from proofmint.pipeline.frontends.cli.ci.findings import findings_of
 from proofmint.pipeline.frontends.cli.table_text import render_batch
 from proofmint.pipeline.records.certificates.statement import open_envelope
 from tests.invoices.made_up import cii, ubl
@@ -81,7 +82,7 @@ def test_a_fault_names_the_rule_the_file_the_line_and_both_amounts(inbox):
     assert ("cut off" in cut.reason, "`Order`" in order.reason) == (True, True)
     shown = render_batch(report)
     assert f"c.xml:{due.line} (A-3, EUR): BR-CO-16" in shown
-    assert shown.count("checked on only") == 1
+    assert shown.count("checked on only") == repr(findings_of(report.to_json())).count("checked on only") == 1
     [near] = [claim for claim in report.claims if claim.advisory and claim.status == "refuted"]
     assert (near.name, "near.xml" in near.reason) == ("vat_needs_no_tolerance", True)
 

@@ -37,7 +37,7 @@ def render_batch(report: BatchReport) -> str:
     if not rows.total:
         return render(report)
     heading, *of_the_rule, _ = render(
-        report.model_copy(update={"defaults": None, "claims": _with_open_ones_joined(report.claims)})
+        report.model_copy(update={"defaults": None, "claims": with_open_ones_joined(report.claims)})
     ).split("\n")
     open_claims = sum(claim.status is not Status.VERIFIED and not claim.advisory for claim in report.claims)
     claims = f"; {open_claims} of {len(report.claims)} claims not verified" if open_claims else ""
@@ -77,7 +77,7 @@ def left_unchecked(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator
         yield from _joined(table)
 
 
-def _with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
+def with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
     """Return the claims, with many that are unknown for one reason as one. A bad row would else bury its own cause."""
     reasons = Counter(claim.reason for claim in claims if claim.status is Status.UNKNOWN)
     many = {reason: count for reason, count in reasons.items() if count > _FEW_CLAIMS}

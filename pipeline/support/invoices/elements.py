@@ -7,6 +7,7 @@ Invariants:
 """
 
 import re
+import sys
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
@@ -15,6 +16,7 @@ from proofmint.claims.core.errors import Code
 from proofmint.claims.core.source import quoted
 
 MOST_BYTES, MOST_ELEMENTS, DEEPEST = 32 * 2**20, 500_000, 64
+_NAMESPACE_CHARACTERS = 200  # The parser repeats a namespace in every name that is in it.
 _SPACE = " \t\r\n"
 
 
@@ -107,22 +109,27 @@ def read_tags(content: bytes) -> Tag:
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal count
-        if (count := count + 1) > MOST_ELEMENTS or len(path) > DEEPEST:
-            most = f"{MOST_ELEMENTS:,} elements, nested at most {DEEPEST} deep"
+        if (count := count + 1 + len(attributes)) > MOST_ELEMENTS or len(path) > DEEPEST:
+            most = f"{MOST_ELEMENTS:,} elements and attributes, nested at most {DEEPEST} deep"
             raise BadInvoice("limit", f"an invoice may have at most {most}", parser.CurrentLineNumber)
         namespace, _, local = name.rpartition(" ")
-        path[-1].children.append(tag := Tag(namespace, local, attributes, parser.CurrentLineNumber))
+        path[-1].children.append(tag := Tag(sys.intern(namespace), local, attributes, parser.CurrentLineNumber))
         path.append(tag)
 
     def text(piece: str) -> None:
         if not path[-1].children:
             path[-1].pieces.append(piece)
 
+    def declare(_: str | None, namespace: str | None) -> None:
+        if len(namespace or "") > _NAMESPACE_CHARACTERS:
+            message = f"a namespace may have at most {_NAMESPACE_CHARACTERS} characters"
+            raise BadInvoice("limit", message, parser.CurrentLineNumber)
+
     def refuse_doctype(*_: object) -> None:
         message = "an invoice may not declare a document type or entities; remove <!DOCTYPE>"
         raise BadInvoice("syntax", message, parser.CurrentLineNumber)
 
-    parser.buffer_text = True
+    parser.buffer_text, parser.StartNamespaceDeclHandler = True, declare
     parser.StartElementHandler, parser.EndElementHandler = start, lambda _: path.pop()
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = text, refuse_doctype
     try:
@@ -133,7 +140,8 @@ def read_tags(content: bytes) -> Tag:
     except (LookupError, ValueError):
         raise BadInvoice("syntax", "the encoding that the file declares is not read; save it as UTF-8", 1) from None
     finally:
-        parser.StartElementHandler = parser.StartDoctypeDeclHandler = None  # They would keep the tree in a cycle.
+        # These would keep the tree in a cycle.
+        parser.StartElementHandler = parser.StartDoctypeDeclHandler = parser.StartNamespaceDeclHandler = None
     return path[0].children[0]
 
 

@@ -38,9 +38,8 @@ def in_terms_of_files(report: BatchReport, table: InvoiceTable) -> BatchReport:
             return problem.model_copy(update={"file": path, "line": invoice.line, "reason": invoice.message})
         reason = _in_money(problem, invoice) if (problem.claim or "").startswith("BR-") else problem.reason
         found = {"invoice": invoice.fields.invoice_number, "currency": invoice.fields.currency}
-        place = (
-            {} if problem.of_row else {"file": path, "line": _line_of(problem, invoice)}
-        )  # A joined table has its own.
+        # If the fault is in a joined table, the reason names that place.
+        place = {"row": at + 1, "of_row": None, "file": path, "line": _line_of(problem, invoice)}
         return problem.model_copy(update=found | place | {"reason": naming_rows.sub(files, reason)})
 
     passed = documents.passed_over

@@ -11,7 +11,7 @@ from proofmint.pipeline.engine.report import ClaimReport, Report, Site
 from proofmint.pipeline.features.batch.effect.report import EffectReport
 from proofmint.pipeline.features.batch.report import RowsReport
 from proofmint.pipeline.frontends.cli.effect_text import effects_in, figures_of, group_table
-from proofmint.pipeline.frontends.cli.table_text import counts_of, left_unchecked, total_of
+from proofmint.pipeline.frontends.cli.table_text import counts_of, left_unchecked, total_of, with_open_ones_joined
 from proofmint.pipeline.frontends.cli.terminal import harmless, written_case
 from proofmint.pipeline.kernel.status import Status, worst
 
@@ -45,7 +45,8 @@ def findings_of(report_json: str) -> list[CiFinding]:
     values = content.pop("values")
     report = Report.model_validate(content)
     path = _relative(report.file)
-    found = [_of_claim(path, claim) for claim in report.claims]
+    claims = with_open_ones_joined(report.claims) if "rows" in content else report.claims
+    found = [_of_claim(path, claim) for claim in claims]
     if "rows" in content and (rows := RowsReport.model_validate(content["rows"])).total:
         found += _of_rows(path, rows, report)
     if "old_file" in content:
