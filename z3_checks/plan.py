@@ -31,6 +31,7 @@ from proofmint.z3_checks.writer import CHECK_ON_REALS, write_call, write_constan
 
 _PROBLEMS_AT_ONCE = 500  # their answers must fit a pipe, as nothing reads it while we write
 _PARTS_OF_A_CALL = (PlanStep.HAS_VALUE, PlanStep.NUMERATOR, PlanStep.DENOMINATOR)
+_ENDS = (Op.BELOW, Op.ABOVE)
 _CONDITIONS = (Op.LE, Op.LT, Op.EQ, Op.NOT, Op.AND, Op.OR)
 
 
@@ -181,6 +182,9 @@ class _LemmaProblem(_StepProblem):
         term, meaning = lemma.term, lemma.meaning
         self._premises = {premise.term: premise.meaning for premise in lemma.premises}
         self._values: dict[Term, str] = {}
+        _demand(not any(premise.op in _ENDS for premise in self._premises))  # Such a term has no one value.
+        if term.op in _ENDS:
+            return self.denying(self._of_end(term, meaning))
         if term in self._premises:
             value = self._of_term(term)
         elif isinstance(lemma.by, Way):
@@ -244,6 +248,9 @@ class _LemmaProblem(_StepProblem):
                 return self._value(Form({plan.inputs[term]: plan.ranges[term].step}))
             case Op.NOTE:
                 return args[0]
+            case Op.BETWEEN:
+                self._assume(f"(<= {args[0]} {(between := self._unknown(is_condition=False))} {args[1]})")
+                return between
             case Op.DIV:
                 self._is_linear &= term.args[1].op is Op.CONST
                 self._tell_wholeness()
@@ -278,6 +285,13 @@ class _LemmaProblem(_StepProblem):
             for given, arg in zip(call.arguments, term.args, strict=True)
         ]
         return f"(=> {self._flag(meaning.when)} (and {self._flag(parts[PlanStep.HAS_VALUE])} {' '.join(same)}))"
+
+    def _of_end(self, term: Term, meaning: Exact | FixedPoint) -> str:
+        """Return the condition that a meaning is at or below the term's argument, or else at or above it."""
+        if not (isinstance(meaning, Exact) and isinstance(meaning.value, Form)):
+            raise WrongPlan("it is not well formed")
+        found, x = self._value(meaning.value), self._of_term(term.args[0])
+        return f"(=> {self._flag(meaning.when)} ({'<=' if term.op is Op.BELOW else '>='} {found} {x}))"
 
     def _of_rounding(self, term: Term, meaning: Exact | FixedPoint) -> str:
         """Return a condition under which a meaning is that of a rounding. Raises WrongPlan."""

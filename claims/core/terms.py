@@ -146,6 +146,10 @@ class Op(Enum):
     EXP = auto()
     LOG = auto()
     REAL_POWER = auto()  # x, y
+    # Bounds that pass from one plan to the next. The first two stand only as a plan's results.
+    BELOW = auto()  # x, at or below which this is some number
+    ABOVE = auto()  # x, at or above which this is some number
+    BETWEEN = auto()  # low, high, of which all that is known is that this lies between them
 
     __hash__ = object.__hash__  # Enum's own hashes the name, in Python, on every look-up
 

@@ -13,16 +13,18 @@ from functools import cached_property
 
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.definedness import Definedness
+from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.obligations import Obligation, RuleOnFacts
 from proofmint.claims.core.reals import FinishedSearches, has_bounds
 from proofmint.claims.core.rule import Case, Level, Named, Rule
-from proofmint.claims.core.terms import TRUE, Term, all_of, truth, variable
+from proofmint.claims.core.terms import TRUE, ZERO, Op, Term, after, all_of, choose, make, truth, variable
 from proofmint.claims.core.tolerance import EXACTLY
-from proofmint.claims.core.types import Type, sort_of
+from proofmint.claims.core.types import Plain, Type, sort_of
 from proofmint.claims.core.values import are_equal, as_term, equal
 from proofmint.claims.lower.loops.frames import FrameProgram
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
+from proofmint.claims.lower.loops.unrounded import BoundedSums
 from proofmint.claims.lower.real_numbers import RealNumbers
 
 
@@ -159,12 +161,23 @@ class EvaluatedRows:
 class RowProgram:
     """The terms that frames evaluate for all rows that have cells of these names, however long their lists are."""
 
-    def __init__(self, check: RowRule, names: Iterable[str], deadline: Deadline) -> None:
-        """Rewrite the terms. Raise LimitReached and OutOfTime."""
+    def __init__(self, check: RowRule, names: Iterable[str], deadline: Deadline, *, bounds_sums: bool = False) -> None:
+        """Rewrite the terms. Raise LimitReached and OutOfTime.
+
+        A cell that `filled_name` names says of each row whether the other one has a value there.
+        """
         self.check = check
-        self.cells = cells = {name: variable(f"#cell {name}", sort_of(check.kinds[name])) for name in names}
+        kinds = {filled_name(name): Plain.BOOL for name in check.inputs} | check.kinds
+        self.cells = {name: variable(f"#cell {name}", sort_of(kinds[name])) for name in names}
+        cells = {name: _unless_empty(var, self.cells.get(filled_name(name))) for name, var in self.cells.items()}
+        if check.level is Level.LEAN and not self.cells.keys() <= check.kinds.keys():
+            raise LimitReached("Lean is told of no cell that may be empty")
         terms = RowTerms(check.rewritten(RealNumbers().of), cells, LinearDefinedness)
-        rewrite = FrameRewriter(check.codes, deadline).rewrite
+        rewriter, sums = FrameRewriter(check.codes, deadline), BoundedSums()
+
+        def rewrite(term: Term) -> Term:
+            return sums.of(rewriter.rewrite(term)) if bounds_sums else rewriter.rewrite(term)
+
         self.holds = {name: rewrite(term) for name, term in terms.holds.items()}
         self.results = {name: rewrite(term) for name, term in terms.results.items()}
         self.agrees = {name: rewrite(term) for name, term in terms.agrees.items()}
@@ -174,9 +187,21 @@ class RowProgram:
             if name in cells
         }
         # A false claim may have read an empty cell, which makes the row invalid.
-        unless_empty = TRUE if cells.keys() >= {*check.inputs} else all_of(self.holds.values())
+        is_full = all(name in cells and filled_name(name) not in cells for name in check.inputs)
+        unless_empty = TRUE if is_full else all_of(self.holds.values())
         # With real numbers, a claim that fails may only be unsettled.
         settled = [rewrite(terms.has_value(name)) for name, claim in check.claims.items() if has_bounds([claim])]
         self.sound = all_of([rewrite(terms.sound), *settled]) & unless_empty
         flags = (*self.holds.values(), *self.agrees.values(), *self.is_exact.values())
         self.program = FrameProgram([self.sound, *flags, *self.results.values()])
+        self.bounds_sums = sums.has_any
+
+
+def filled_name(name: str) -> str:
+    """Return the name of the flags that say where a column is not empty. No user's name is like it."""
+    return f"{name} is filled"
+
+
+def _unless_empty(cell: Term, is_filled: Term | None) -> Term:
+    """Return a term that fails where a cell is empty. The column then holds a stand-in."""
+    return cell if is_filled is None else after([choose(is_filled, ZERO, make(Op.MISSING, data=cell.data))], cell)

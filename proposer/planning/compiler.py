@@ -26,6 +26,7 @@ from proofmint.claims.lower.plan import (
     Form,
     PlanLemma,
     PlanNode,
+    PlanResult,
     PlanStep,
     Range,
     Way,
@@ -70,6 +71,23 @@ class PlanCompiler:
             raise LimitReached("bounds do not give a number that is not rounded")
         return found
 
+    def result(self, term: Term) -> tuple[PlanResult, PlanLemma]:
+        """Return a term as a plan's result, with its lemma. Raises LimitReached and UnknownOperator."""
+        found: list[PlanResult] = []
+        is_end = term.op in (Op.BELOW, Op.ABOVE)
+        lemma = self._weaker(self.bounded(term.args[0]), self.fixed.for_summing) if is_end else self.known(term)
+
+        def work_out() -> Exact:
+            if isinstance(x := lemma.meaning, Exact):
+                found.append(self.forms.as_result(x.value, x.when))
+            else:
+                node, when = (x.low, x.has_low) if term.op is Op.BELOW else (x.high, x.has_high)
+                found.append(PlanResult(node, x.step, when=when))
+            return found[0].meaning
+
+        final = self.lemma(term, (lemma,), work_out)
+        return found[0], final
+
     def split(self, lemma: PlanLemma) -> tuple[Form | PlanNode, PlanNode]:
         """Return an exact lemma's value, and where it holds."""
         assert isinstance(lemma.meaning, Exact)
@@ -103,7 +121,7 @@ class PlanCompiler:
         if term.op is Op.VAR:
             form = self.guesses.get(term) or Form({nodes.inputs[term]: self._ranges[term].step})
             return self.lemma(term, (), lambda: Exact(form))
-        if term.op is Op.NOTE:
+        if term.op in (Op.NOTE, Op.BETWEEN):
             return None
         if taken := self._settled_by_first(term):
             first, other = taken
@@ -152,10 +170,8 @@ class PlanCompiler:
         value, _ = self.split(lemma)
         if self.bits is None:
             return True
-        if isinstance(value, Form):
-            sizes = [part for size in value.parts.values() for part in size.as_integer_ratio()]
-            if max([*sizes, *(node.size for node in value.nodes)], default=0).bit_length() > 3 * self.bits:
-                return False
+        if isinstance(value, Form) and any(node.size.bit_length() > 3 * self.bits for node in value.nodes):
+            return False
         if self.bits > NARROW_BITS or lemma.term.op not in _DECIDING or lemma.term.args[0].sort is BOOL:
             return True
         return self.nodes.long.isdisjoint(value.nodes if isinstance(value, Form) else [value])
@@ -240,6 +256,8 @@ class PlanCompiler:
     @recursive
     def bounded(self, term: Term) -> PlanLemma:
         """Return the lemma with a number's bounds. Raises LimitReached and UnknownOperator."""
+        if self.bits is None:
+            raise LimitReached("an exact plan has no bounds")
         if term not in self._bounded:
             self._bounded[term] = self._weaker(self._from_exact(term) or self._bound(term), self.fixed.tidied)
         return self._bounded[term]
@@ -289,6 +307,9 @@ class PlanCompiler:
             case Op.ADD | Op.SUB | Op.MIN | Op.MAX:
                 a, b = map(self.bounded, args)
                 return self.lemma(term, (a, b), lambda: fixed.combined(term.op, *self._aligned(a, b)))
+            case Op.BETWEEN:
+                a, b = map(self.bounded, args)
+                return self.lemma(term, (a, b), lambda: fixed.between(*self._aligned(a, b)))
             case Op.IF:
                 test, a, b = self.known(args[0]), self.bounded(args[1]), self.bounded(args[2])
                 return self.lemma(term, (test, a, b), lambda: fixed.chosen(*self._flags(test), *self._aligned(a, b)))

@@ -19,6 +19,7 @@ from proofmint.proposer.planning.nodes import NodeBuilder
 NARROW_BITS = 60  # A sum of two such numbers is still a factor for a double-word step.
 _ROOM = 8  # times the sample's greatest value, for later rows
 _WORTH_A_CAP = 6  # bits of a product that its factors' ranges would waste
+_SUMMED_BITS = 6
 _LONGEST_ODD_BITS = 32  # of a step, which is otherwise made a power of two
 _SURE_GUESS_BITS = 112  # A float's guess at the quotient of a longer dividend needs Python's integers.
 
@@ -78,6 +79,11 @@ class FixedPointArithmetic:
 
     def for_rounding(self, x: FixedPoint) -> FixedPoint:
         return x if self._is_plain(_size(x), x.step) else self.binary(x)
+
+    def for_summing(self, x: FixedPoint) -> FixedPoint:
+        """Return bounds of which thousands add up within the bits. Like plans get one step, which is a power of 16."""
+        step = self._finest(_size(x) * x.step, Fraction(1)) * 2**_SUMMED_BITS
+        return self.rescaled(x, step * 2 ** ((step.denominator.bit_length() - step.numerator.bit_length()) % 4))
 
     def rescaled(self, x: FixedPoint, step: Fraction) -> FixedPoint:
         ratio = x.step / step
@@ -150,6 +156,9 @@ class FixedPointArithmetic:
         low, high = nodes.choose(condition, a.low, b.low), nodes.choose(condition, a.high, b.high)
         has_low = nodes.both(when, nodes.choose(condition, a.has_low, b.has_low))
         return FixedPoint(low, high, a.step, has_low, nodes.both(when, nodes.choose(condition, a.has_high, b.has_high)))
+
+    def between(self, low: FixedPoint, high: FixedPoint) -> FixedPoint:
+        return replace(low, high=high.high, has_high=high.has_high)
 
     def widened(self, x: FixedPoint, error: FixedPoint) -> FixedPoint:
         """Return the bounds of a number that is within `error` of `x`."""

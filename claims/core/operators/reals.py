@@ -29,13 +29,13 @@ def _metered(bound: Callable[[Fraction, Fraction, Mode], Fraction]) -> Metered:
     return Metered(evaluate)
 
 
-def _real(op: Op, arguments: int, where_rational: Callable[..., Fraction], reading: str) -> Operator:
-    """Return the record of a real function, which a plan bounds by itself and no other prover reads."""
+def _real(op: Op, arguments: int, where_rational: Callable[..., Fraction] | Special, reading: str) -> Operator:
+    """Return the record of an operator that a plan bounds by itself, and that no other prover reads."""
     return Operator(
         op=op,
         signature=Signature((Kind.NUMBER,) * arguments, Kind.NUMBER),
         evaluation=where_rational,
-        preconditions=no_preconditions,
+        preconditions=no_preconditions if callable(where_rational) else Special.FORM,
         unfolding=Special.PRIMITIVE,
         lean=Special.FORM,
         continuity=Continuity.JUMPS,
@@ -77,4 +77,7 @@ TABLE = (
     _real(Op.EXP, 1, real_bounds.exact_exp, "e to the power of {0}"),
     _real(Op.LOG, 1, real_bounds.exact_log, "the natural logarithm of {0}"),
     _real(Op.REAL_POWER, 2, real_bounds.exact_power, "{0} to the power of {1}"),
+    _real(Op.BELOW, 1, Special.FORM, "a number at or below {0}"),
+    _real(Op.ABOVE, 1, Special.FORM, "a number at or above {0}"),
+    _real(Op.BETWEEN, 2, Special.FORM, "a number between {0} and {1}"),
 )

@@ -22,17 +22,16 @@ from proofmint.claims.core.binding import opened
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import NUMBER, Op, Scalar, Term, walk
+from proofmint.claims.core.terms import Op, Scalar, Term
 from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, narrowed
 from proofmint.claims.lower.loops import list_steps
 from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
 from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, stacked
 from proofmint.claims.lower.loops.turns import take_turns
-from proofmint.claims.lower.plan import CALLED_OPS, Plan
-from proofmint.claims.lower.unrolling import UNROLLED_OPS
+from proofmint.claims.lower.loops.unrounded import PLANNED_OPS, unrounded_parts
+from proofmint.claims.lower.plan import Plan
 
 _MOST_TURNS = limits.EVALUATION_STEPS // 4  # These are one row's, with the loops around them. A turn takes four steps.
-PLANNED_OPS = frozenset([*UNROLLED_OPS, *CALLED_OPS])
 _STEPS = PLANNED_OPS - {Op.VAR}
 _REDUCED: dict[Op, np.ufunc] = {Op.SUM: np.add, Op.LEAST: np.minimum, Op.GREATEST: np.maximum}
 
@@ -234,16 +233,6 @@ class _Frame:
 def _is_step(term: Term) -> bool:
     """Return whether a plan can compute the term from its arguments."""
     return term.op in _STEPS and isinstance(term.sort, Scalar)
-
-
-def unrounded_parts(terms: Sequence[Term]) -> set[Term]:
-    """Return the parts that hold a power or a real function that nothing has rounded. A plan may have only bounds."""
-    found = set[Term]()
-    for part in walk(terms, into=_is_step):
-        is_long = part.op in CALLED_OPS and part.op is not Op.ROOT
-        if is_long or (part.sort is NUMBER and part.op is not Op.WHOLE and not found.isdisjoint(part.args)):
-            found.add(part)
-    return found
 
 
 def _fields(terms: Sequence[Term]) -> Iterator[Term]:

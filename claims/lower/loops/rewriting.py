@@ -7,7 +7,9 @@ Invariants:
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
+from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.binding import apply, close, function, opened, reachable, substitute
 from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.errors import LimitReached
@@ -21,6 +23,7 @@ from proofmint.claims.core.terms import (
     ListSort,
     Op,
     RecordSort,
+    Scalar,
     Term,
     choose,
     field,
@@ -32,7 +35,7 @@ from proofmint.claims.core.terms import (
     make,
     walk,
 )
-from proofmint.claims.lower.loops.frames import PLANNED_OPS, unrounded_parts
+from proofmint.claims.lower.loops.unrounded import PLANNED_OPS, unrounded_parts
 from proofmint.claims.lower.plan import CALLED_OPS
 from proofmint.claims.lower.unrolling import FilterUnroller
 
@@ -55,6 +58,9 @@ class LinearDefinedness(Definedness):
         return length(stops).eq(0) | substitute(needed, {var: item(stops, 0)})
 
     def _each_turn(self, term: Term) -> Term:
+        return self.of_turns(term)
+
+    def of_turns(self, term: Term) -> Term:
         """Return the condition that no turn fails, as a fold that carries it beside the running value."""
         items, start, turn = term.args[:3]
         so_far, inner = opened(turn)
@@ -90,7 +96,7 @@ class FrameRewriter(FilterUnroller):
         if op in (Op.FOLD, Op.SCAN) and args[3:]:  # Hinted invariants are not evaluated.
             return term.with_args(args[:3])
         if op is Op.FOLD and self._has_costly_turn(term):
-            return None
+            return _from_checked(term)
         if op in _FROM_LISTS and self._most_items(args[0], op in _REDUCTIONS) > SHORT:
             is_as_long = op is Op.LEN and (source := self.head(args[0])).op in (Op.MAP, Op.SCAN, Op.SORTED)
             return length(source.args[0]) if is_as_long else None
@@ -108,7 +114,8 @@ class FrameRewriter(FilterUnroller):
         if not any(part.op in CALLED_OPS for part in reachable([fold.args[2]])):
             return False
         body = self.flat(opened(opened(fold.args[2])[1])[1])
-        return body.sort is NUMBER and body not in unrounded_parts([body])
+        parts = body.args if body.op is Op.RECORD else [body]
+        return all(isinstance(part.sort, Scalar) for part in parts) and unrounded_parts(parts).isdisjoint(parts)
 
     def _is_at_most(self, count: Term, most: int) -> bool:
         return (flat := self.flat(count)).op is Op.CONST and flat.data <= most
@@ -126,6 +133,14 @@ class FrameRewriter(FilterUnroller):
             case op if op is Op.MAP or (op is Op.FILTER and may_filter):
                 return self._most_items(items.args[0], may_filter)
         return SHORT + 1
+
+
+def _from_checked(fold: Term) -> Term | None:
+    """Return a fold's value from the fold that shows that no turn fails, so that one pass serves both, or None."""
+    with suppress(UnknownOperator):  # A fold that has operators of the proofs has no such partner.
+        if fold.sort is NUMBER and (checked := LinearDefinedness().of_turns(fold)).op is Op.FIELD:
+            return field(checked.args[0], "value")
+    return None
 
 
 def _record(fields: Mapping[str, Term]) -> Term:

@@ -1,15 +1,17 @@
 """Gathers the rows of a block that have the same cells, however long their lists are.
 
-Invariant: a group's columns hold the values of its `rows`, in that order.
+Invariant: a group's columns hold the values of its `rows`, in that order. One with flags has stand-ins where those are
+false.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from proofmint.claims.lower.integer_columns import Flags, Integers, Rows
+from proofmint.claims.lower.integer_columns import Amounts, Flags, Integers, Rows
 from proofmint.claims.lower.loops.nested import ValueColumn
+from proofmint.claims.lower.rows import filled_name
 from proofmint.pipeline.features.batch.columns import Column
 
 
@@ -23,20 +25,35 @@ class RowGroup:
         return RowGroup(self.rows[chosen], {name: column.only(chosen) for name, column in self.cells.items()})
 
 
-def groups_of(columns: Mapping[str, Column], rows: Rows) -> Iterator[RowGroup]:
+def groups_of(columns: Mapping[str, Column], rows: Rows, may_be_empty: Collection[str] = ()) -> Iterator[RowGroup]:
     """Yield these rows, which are in ascending order, in groups that have the same empty cells.
 
-    Rows with a cell like `1/3` stand apart, so that the others need no denominators.
+    Rows with a cell like `1/3` stand apart, so that the others need no denominators. All rows that have empty cells
+    only among `may_be_empty` are one group, with a flag for each such cell, so that one plan serves them.
     """
-    keys = [column.is_empty[rows] for column in columns.values() if column.is_empty.any()]
+    gaps = {name: column.is_empty[rows] for name, column in columns.items() if column.is_empty.any()}
+    merged = [gaps.pop(name) for name in may_be_empty if name in gaps]
+    keys = [*gaps.values(), *([np.any(merged, axis=0)] if merged else [])]
     if odd := {row for column in columns.values() for row in column.odd}:
         keys.append(np.isin(rows, list(odd)))
     for same in (rows[chosen] for chosen in alike(keys)) if keys else [rows]:
-        first = int(same[0])
-        filled = {name: column for name, column in columns.items() if not column.is_empty[first]}
-        cells = {name: column.with_odd if first in odd else column.on_steps for name, column in filled.items()}
-        is_all = all(len(same) == len(column.is_empty) for column in filled.values())
-        yield RowGroup(same, cells if is_all else {name: column.only(same) for name, column in cells.items()})
+        first, cells = int(same[0]), dict[str, ValueColumn]()
+        has_gaps = any(columns[name].is_empty[first] for name in may_be_empty)
+        for name, column in columns.items():
+            values = column.with_odd if first in odd else column.on_steps
+            if has_gaps and name in may_be_empty and len(filled := _filled(column, rows, odd, first)):
+                # An empty cell gets the value of a row near it, which is likely to be legal.
+                cells[name] = values.only(filled[np.searchsorted(filled, same).clip(max=len(filled) - 1)])
+                cells[filled_name(name)] = Amounts(~column.is_empty[same])
+            elif not column.is_empty[first]:
+                cells[name] = values if len(same) == len(column.is_empty) else values.only(same)
+        yield RowGroup(same, cells)
+
+
+def _filled(column: Column, rows: Rows, odd: set[int], like: int) -> Rows:
+    """Return those of the rows whose cell is not empty, and can be read as that of the row `like` is."""
+    filled = rows[~column.is_empty[rows]]
+    return filled if like in odd or not column.odd else filled[~np.isin(filled, list(column.odd))]
 
 
 def alike(keys: Sequence[Integers]) -> list[Rows]:

@@ -4,6 +4,7 @@ Nothing here need be trusted: `PlannedBody` checks that a plan is for its lanes,
 """
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -76,39 +77,42 @@ class Planner:
         has_lists = any(isinstance(part.sort, ListSort) for part in reachable(terms))
         self._fewest_rows = -(-FEWEST_ROWS // 6) if has_lists else FEWEST_ROWS
         self.prover = PlanProver(z3, proving, seconds)
-        self._programs: dict[tuple[str, ...], RowProgram | None] = {}  # by the names of the cells
+        # Both are by the names of the cells. A rule with sums of powers has a program on bounds, and then an exact one.
+        self._programs: dict[tuple[tuple[str, ...], bool], RowProgram | None] = {}
+        self._seen: Counter[tuple[str, ...]] = Counter()
 
-    def compute(self, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
+    def compute(self, group: RowGroup, *, bounds_sums: bool = True) -> Iterator[PlannedGroup | Rows]:
         """Yield each row once: as computed, or as left for the single path. Raise CheckerUnavailable."""
         names, rows = tuple(group.cells), group.rows
-        if (row := self._program(names) if len(rows) >= self._fewest_rows or names in self._programs else None) is None:
+        self._seen[names] += len(rows)
+        if self._seen[names] < self._fewest_rows or (row := self._program(names, bounds_sums)) is None:
             yield rows
             return
+        is_left = np.ones(len(rows), bool)
         try:
             computed = ComputedRows(row, group.cells, len(rows), self.prover.choose)
         except TooManyItems as excess:
-            pieces = np.array_split(np.arange(len(rows)), min(len(rows), excess.share + excess.share // 8))
+            if len(rows) > 1:
+                for piece in np.array_split(np.arange(len(rows)), min(len(rows), excess.share + excess.share // 8)):
+                    yield from self.compute(group.only(piece), bounds_sums=bounds_sums)
+                return
         except (LimitReached, RecursionError):
-            pieces = []
+            pass
         else:
-            if computed.count < len(rows):
-                yield rows[~computed.is_sound]
-                rows = rows[computed.is_sound]
-            if len(rows):
-                yield PlannedGroup(rows, computed, tuple([self.prover.theorems[plan] for plan in computed.plans]))
-            return
-        if len(pieces) < 2:
-            yield rows
-        else:
-            for piece in pieces:
-                yield from self.compute(group.only(piece))
+            is_left = ~computed.is_sound
+            if computed.count:
+                theorems = tuple([self.prover.theorems[plan] for plan in computed.plans])
+                yield PlannedGroup(rows if computed.count == len(rows) else rows[~is_left], computed, theorems)
+        if is_left.any():
+            yield from self.compute(group.only(is_left), bounds_sums=False) if row.bounds_sums else [rows[is_left]]
 
-    def _program(self, names: tuple[str, ...]) -> RowProgram | None:
-        if names not in self._programs:
+    def _program(self, names: tuple[str, ...], bounds_sums: bool) -> RowProgram | None:
+        if (key := (names, bounds_sums)) not in self._programs:
             with self._proving:
                 try:
-                    if names not in self._programs:
-                        self._programs[names] = RowProgram(self._check, names, Deadline.after(self._seconds))
+                    if key not in self._programs:
+                        deadline = Deadline.after(self._seconds)
+                        self._programs[key] = RowProgram(self._check, names, deadline, bounds_sums=bounds_sums)
                 except (LimitReached, OutOfTime, RecursionError):
-                    self._programs[names] = None
-        return self._programs[names]
+                    self._programs[key] = None
+        return self._programs[key]
