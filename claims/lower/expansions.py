@@ -105,7 +105,7 @@ def _by_factors(term: Term, _: Way) -> Expansion:
 
 def _by_halving(term: Term, way: Way) -> Expansion:
     x = term.args[0]
-    return Expansion(power_formula(make(Op.EXP, x / 2**way.size), 2**way.size), within(x, limits.EXP_ARGUMENT))
+    return Expansion(power_formula(make(Op.EXP, rough(x / 2**way.size)), 2**way.size), within(x, limits.EXP_ARGUMENT))
 
 
 def _by_series(term: Term, way: Way) -> Expansion:

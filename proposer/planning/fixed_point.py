@@ -9,7 +9,6 @@ from fractions import Fraction
 from math import ceil, floor
 
 import numpy as np
-from numpy.typing import NDArray
 
 from proofmint.claims.core.terms import Op
 from proofmint.claims.lower.grids import common_step
@@ -32,10 +31,10 @@ class FixedPointArithmetic:
         """Return the bounds of an exact number."""
         return FixedPoint(node, node, step, when, when)
 
-    def sizes(self, x: FixedPoint) -> NDArray[np.float64]:
-        """Return about how many steps the number has in size, on the rows of the sample where it has a bound."""
-        nodes = self._nodes
-        return np.concatenate([abs(nodes.floats(x.low, x.has_low)), abs(nodes.floats(x.high, x.has_high))])
+    def _room(self, x: FixedPoint) -> int:
+        """Return how many steps in size to allow a number, from the rows of the sample where it has a bound."""
+        ends = self._nodes.seen(x.low, x.has_low), self._nodes.seen(x.high, x.has_high)
+        return _ROOM * (1 + max(int(abs(end).max(initial=0)) for end in ends))
 
     # Each of these gives other bounds on the same number, or its argument if that will do.
 
@@ -43,7 +42,7 @@ class FixedPointArithmetic:
         """Return bounds that fit the bits, with a range that is not far beyond the sample's."""
         if _is_constant(x):
             return x
-        most = _ROOM * int(self.sizes(x).max(initial=0) + 1)
+        most = self._room(x)
         if x.low is not x.high and _size(x) > max(4 * most, 2 ** (self._bits // 3)):
             x = self.capped(x, max(most, 2 ** (self._bits // 3)))
         if _size(x) > self._limit:
@@ -52,7 +51,7 @@ class FixedPointArithmetic:
 
     def snug(self, x: FixedPoint) -> FixedPoint:
         """Return the bounds of an exact number with a range near the sample's, which decides how fine a step may be."""
-        most = _ROOM * int(self.sizes(x).max(initial=0) + 1)
+        most = self._room(x)
         return self.capped(x, most) if not _is_constant(x) and _size(x) > 4 * most else x
 
     def capped(self, x: FixedPoint, most: int) -> FixedPoint:
@@ -100,7 +99,7 @@ class FixedPointArithmetic:
         """Return whether one quick step multiplies by a ratio, with no error but its rounding."""
         above, below = ratio.numerator, ratio.denominator
         if below.bit_count() == 1:
-            return above <= self._limit and below <= self._limit**2
+            return above <= self._limit or below == 1
         return max(size * above, below) <= 2 * self._limit
 
     def _scaled(self, node: PlanNode, ratio: Fraction, *, up: bool) -> PlanNode:
@@ -112,8 +111,9 @@ class FixedPointArithmetic:
             return self._divided(nodes.times(node, nodes.const(ratio.numerator)), ratio.denominator, up=up)
         unit = self._finest(ratio, Fraction(1))
         near = floor(ratio / unit) * unit
-        slack = ceil(node.size * (ratio - near))
-        return nodes.plus(self._scaled(node, near, up=up), nodes.const(slack if up else -slack))
+        slack = ceil(max(0, node.most if up else -node.least) * (ratio - near))
+        scaled = self._scaled(node, near, up=up)
+        return nodes.plus(scaled, nodes.const(slack if up else -slack)) if slack else scaled
 
     def _divided(self, node: PlanNode, divisor: int, *, up: bool) -> PlanNode:
         nodes = self._nodes

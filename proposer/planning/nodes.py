@@ -65,10 +65,14 @@ class NodeBuilder:
             self._values[node] = step(*[self.values(arg) for arg in args])
         return self._values[node]
 
-    def floats(self, node: PlanNode, where: PlanNode) -> NDArray[np.float64]:
-        """Return about what a node is on those rows of the sample where a flag is true."""
+    def seen(self, node: PlanNode, where: PlanNode) -> Values:
+        """Return a node's values on those rows of the sample where a flag is true."""
         values, chosen = (np.broadcast_to(self.values(one), self.sampled) for one in (node, where))
-        return np.asarray(values[chosen], float)
+        return np.asarray(values[chosen])
+
+    def floats(self, node: PlanNode, where: PlanNode) -> NDArray[np.float64]:
+        """Return about what `seen` does, for a node of at most some hundred bits."""
+        return np.asarray(self.seen(node, where), float)
 
     def const(self, value: int) -> PlanNode:
         return self.node(Op.CONST, (), value, value)

@@ -17,6 +17,7 @@ from proofmint.proposer.planning.forms import step_of_forms
 
 _HIGHEST_EXACT_POWER = 4  # on bounds
 _FACTORED = (Op.MUL, Op.POW, Op.EXP, Op.REAL_POWER)
+_LARGEST_EXPONENT = 200  # of `exp`. Rows beyond it stay unsettled.
 _NEAR_GUESS_BITS = 40  # A float's logarithm is right to so many places.
 
 
@@ -55,7 +56,7 @@ def way_to_compare(term: Term) -> Way | None:
 def way_to_bound(known: Compiled, term: Term) -> Way | None:
     """Return the formula from which a term is bounded, or None if it has a step of its own. Raises LimitReached."""
     args, bits = term.args, known.bits or 0
-    if known.form(term) and (way := exact_way(known, term)):
+    if (known.form(term) or term.op in (Op.ROOT, Op.WHOLE)) and (way := exact_way(known, term)):
         return way
     match term.op:
         case Op.DIV if args[1].op is not Op.CONST and (args[0] is not ONE or args[1].op in _FACTORED):
@@ -69,8 +70,9 @@ def way_to_bound(known: Compiled, term: Term) -> Way | None:
             is_whole = known.form(args[1]) and np.allclose(exponent, np.round(exponent), rtol=1e-12, atol=0)
             return Way("whole" if is_whole else "logarithm")
         case Op.EXP:
-            size = min(limits.EXP_ARGUMENT, 1.5 * np.abs(known.estimates(args[0])).max(initial=0))
-            if size > SERIES_RADIUS:
+            sizes = np.abs(known.estimates(args[0]))
+            size = 1.5 * sizes[sizes < _LARGEST_EXPONENT].max(initial=0)
+            if size > SERIES_RADIUS and args[0].op is not Op.NOTE:  # A marked argument is halved already.
                 return Way("halving", int(size / SERIES_RADIUS).bit_length())
             return Way("series", next(n for n in count(1) if factorial(n + 1) / SERIES_RADIUS ** (n + 1) > 2**bits))
         case Op.LOG:

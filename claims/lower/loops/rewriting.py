@@ -9,10 +9,10 @@ Invariants:
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.binding import apply, close, function, opened, reachable, substitute
 from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.errors import LimitReached
+from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.operators.workdays import is_weekday, weekdays_through
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import (
