@@ -105,6 +105,26 @@ def test_roots_comparisons_and_solve_agree_with_the_evaluator(paths_of, definiti
     assert paths["single"] < len(rows) / 4
 
 
+def test_a_sum_of_powers_adds_up_bounds_and_its_ties_are_worked_out_exactly(paths_of):
+    draw = random.Random(2)
+    rows = [row | {"n": row["n"] % 30} for row in (facts(draw) for _ in range(60))]
+    rows += [{"a": Fraction(121 * cents, 200), "r": Fraction(1, 10), "n": Fraction(2)} for cents in (1, 3, 5)]
+    paths = paths_of("  y: round(sum(a / (1 + r) ** k for k in range(1, n + 1)), 0.01, half_even)", rows)
+    assert (paths["fast"] > 40, paths["wide"] >= 3, paths["single"]) == (True, True, 0)
+
+
+def test_rows_with_any_empty_cells_share_one_plan(results):
+    rule = "inputs: {n: integer, a: {type: integer, min: 1}, b: integer, c: integer}\nmint: [y]\n"
+    rule += "define: {y: a if n == 0 else b + c if n == 1 else n}\n"
+    rows = [[str(n), a, b, c] for n in range(3) for a in ("", "5") for b in ("", "7") for c in ("", "1")]
+    report, found = results(rule, [["n", "a", "b", "c"], *rows])
+    expected = [a if n == "0" else "8" * bool(b and c) if n == "1" else n for n, a, b, c in rows]
+    assert [(row["row_status"], row["verified_y"]) for row in found] == [
+        ("verified" if y else "invalid", y) for y in expected
+    ]
+    assert [(path.name, path.rows) for path in report.rows.paths] == [("fast", 11), ("single", 3)]
+
+
 def test_a_claim_that_bounds_cannot_settle_is_not_refuted(run):
     rule = "inputs: {x: number}\nclaims: {whole: {holds: 'round(exp(log(x)), 1, floor) <= x'}}\n"
     report = run(rule, "x\n" + "2.5\n" * 8 + "3\n")
@@ -148,6 +168,14 @@ def test_z3_refuses_a_formula_without_its_error_or_its_condition(z3_checkers, mo
         with monkeypatch.context() as patch, pytest.raises(WrongPlan, match="Z3 refutes"):
             patch.setattr(FixedPointArithmetic, step, lambda self, x, _: x)
             prove(z3_checkers, floor(A * make(Op.LOG, R)))
+
+
+def test_z3_refuses_an_upper_bound_as_a_lower_one_for_a_sum(z3_checkers, monkeypatch):
+    right, below = FixedPointArithmetic.for_summing, make(Op.BELOW, R**N)
+    prove(z3_checkers, below)
+    monkeypatch.setattr(FixedPointArithmetic, "for_summing", lambda *args: replace(x := right(*args), low=x.high))
+    with pytest.raises(WrongPlan, match="Z3 refutes"):
+        prove(z3_checkers, below)
 
 
 def test_a_result_needs_its_own_lemma(z3_checkers):

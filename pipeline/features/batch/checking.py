@@ -301,7 +301,10 @@ class _BlockCheck:
         rows = np.arange(self.block.count)
         if left or self.settled:
             rows = np.delete(rows, [*left, *self.settled])
-        for group in groups_of(self.columns, rows) if len(rows) else ():
+        # An empty cell gets a stand-in only where nothing but the plans reads its column.
+        inputs = () if self.checker.lean_rows else self.checks.row_rule.inputs
+        may_be_empty = [name for name in inputs if name in self.columns and not (self.keeps and name in self.kept)]
+        for group in groups_of(self.columns, rows, may_be_empty) if len(rows) else ():
             has_claims = self.checks.layout.claimed.keys() <= group.cells.keys()
             for planned in self._vouched(group) if has_claims else [group.rows]:
                 if isinstance(planned, PlannedGroup):
