@@ -108,7 +108,7 @@ def test_roots_comparisons_and_solve_agree_with_the_evaluator(paths_of, definiti
 def test_a_sum_of_powers_adds_up_bounds_and_its_ties_are_worked_out_exactly(paths_of):
     draw = random.Random(2)
     rows = [row | {"n": row["n"] % 30} for row in (facts(draw) for _ in range(60))]
-    rows += [{"a": Fraction(121 * cents, 200), "r": Fraction(1, 10), "n": Fraction(2)} for cents in (1, 3, 5)]
+    rows += [{"a": Fraction(121 * cents, 2000), "r": Fraction(1, 10), "n": Fraction(2)} for cents in (1, 3, 5)]
     paths = paths_of("  y: round(sum(a / (1 + r) ** k for k in range(1, n + 1)), 0.01, half_even)", rows)
     assert (paths["fast"] > 40, paths["wide"] >= 3, paths["single"]) == (True, True, 0)
 
