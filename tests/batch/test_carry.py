@@ -7,6 +7,7 @@ import pytest
 
 from proofmint.claims.lower.integer_columns import Amounts
 from proofmint.pipeline.features.batch.across.carry_proposer import CarryProposer
+from proofmint.pipeline.features.batch.moving import spill
 from proofmint.proposer.recurrences import Recurrence
 
 ACCOUNT = """\
@@ -156,3 +157,11 @@ def test_a_wrong_or_missing_link_is_an_error(run, monkeypatch, change, count):
     real = CarryProposer.propose
     monkeypatch.setattr(CarryProposer, "propose", lambda *args: change(real(*args)))
     assert run(ACCOUNT, statement(1, count)).status == "error"
+
+
+def test_a_sequence_that_stops_in_one_part_stays_stopped_in_the_next(run, monkeypatch):
+    monkeypatch.setattr(spill, "ROOM", spill.Room(held=0, part=6000, splitting=9000, lookup=6000))
+    rows = statement(1, 500, shuffled=False)
+    rows[200][2] = "n/a"
+    found = run(ACCOUNT, rows).rows
+    assert (found.verified, found.invalid, found.carried) == (199, 301, {"before": "balance"})

@@ -108,6 +108,7 @@ class RowsReport(BaseModel, frozen=True, defer_build=True):
     paths: tuple[RowPath, ...] = ()
     problems: tuple[RowProblem, ...] = ()  # of the first few rows of each status
     totals: tuple[ControlTotal, ...] = ()
+    carried: dict[str, str] = Field(default_factory=dict)  # Each such input has the name that it comes from.
     tables: tuple[JoinedTable, ...] = ()  # There is one for each join.
     key_faults: tuple[KeyFault, ...] = ()  # These are the first ten of each claim.
     currencies: tuple[str, ...] | None = None  # Only e-invoices have these.

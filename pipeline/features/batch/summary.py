@@ -23,6 +23,7 @@ from proofmint.pipeline.features.batch.report import (
     RowsReport,
     UncheckedColumn,
 )
+from proofmint.pipeline.features.batch.row_view import written_name
 from proofmint.pipeline.features.batch.sources.table import RowSet, SourceTable, add_rows
 from proofmint.pipeline.features.batch.spelling import Spelling
 from proofmint.pipeline.features.batch.tally import RowFinding, RowPathName, Tally, written
@@ -67,6 +68,7 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
         without_column=layout.left_out,
         by_default=dict.fromkeys(checks.defaults, tally.total) | dict(sorted(tally.rows_by_default.items())),
         passed_over=passed_over(passed, table.passed_sheets),
+        carried={written_name(one.input): one.source.name for one in checks.view.table.carries},
         only_computed=not layout.compares,
         paths=tuple(
             RowPath(name=path, rows=tally.paths[path, checked_by], checked_by=checked_by)

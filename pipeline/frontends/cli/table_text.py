@@ -97,6 +97,8 @@ def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
         if columns:
             names = (one.name if one.name == one.header else f"{one.name} (`{one.header}`)" for one in columns)
             yield labelled(label, ", ".join(names))
+    if rows.carried:
+        yield labelled("carried", ", ".join(f"{name} (from {source})" for name, source in rows.carried.items()))
     yield from (labelled(*note) for note in left_unchecked(rows, defaults))
     for path in rows.paths:
         yield labelled(
