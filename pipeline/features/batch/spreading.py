@@ -3,13 +3,11 @@
 Invariants:
 - A value is absent, or has its default, only where its type allows that, and its cell is empty, null or has no key.
 - Every row has leaves. Those of an empty cell, or of one that cannot be spread, are placeholders that mean nothing.
-- A key that misspells a field never lets that field count as absent.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import pyarrow.compute as pc
@@ -19,7 +17,6 @@ from proofmint.claims.check.value_reader import ValueReader, as_node
 from proofmint.claims.core import limits
 from proofmint.claims.core.cases import plainest
 from proofmint.claims.core.evaluator import Value
-from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.source import Diagnostics, Place, Source, quoted
 from proofmint.claims.core.strict_json import Numeral
 from proofmint.claims.core.types import CONTENT, PRESENT, Choice, Domain, OptionalOf, Plain, describe, dotted
@@ -28,9 +25,9 @@ from proofmint.claims.core.values import as_json
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.claims.lower.shapes import Path, is_nested, leaf_domains
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, one_text
-from proofmint.pipeline.features.batch.near_names import header_key, misspells
+from proofmint.pipeline.features.batch.field_keys import flat_parts, keys_of
 from proofmint.pipeline.features.batch.sources.json_text import as_cell, read_json
-from proofmint.pipeline.features.batch.sources.nested import ListCells, NestedCells, RecordCells, empty_cells, stretches
+from proofmint.pipeline.features.batch.sources.nested import ListCells, NestedCells, stretches
 from proofmint.pipeline.features.batch.sources.table import Cells
 from proofmint.pipeline.features.batch.spelling import BadCell
 
@@ -57,7 +54,7 @@ class Spread:
         self.known: dict[Path, dict[Value, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.defaults: dict[str, JsonValue] = {}  # Those that were used, by the fields that lead to them.
         self.rows_by_default = Counter[str]()
-        if isinstance(cells, NestedCells) and (parts := _flat_parts(cells, domain)):
+        if isinstance(cells, NestedCells) and (parts := flat_parts(cells, domain)):
             self._take_flat(cells, domain, parts)
             return
         if isinstance(cells, NestedCells):
@@ -226,7 +223,7 @@ class Spread:
                 self._walk(item, domain.item, path, depth + 1)
         elif domain.fields and isinstance(content, dict):
             if (keys := self._keys.get(place := (path, tuple(content)))) is None:
-                keys = self._keys[place] = _keys_of(place[1], dict(domain.fields))
+                keys = self._keys[place] = keys_of(place[1], dict(domain.fields))
             for key, (name, part) in zip(keys, domain.fields, strict=True):
                 self._walk(content.get(key), part, (*path, name))
         elif domain.pattern is not None and isinstance(content, str):
@@ -281,33 +278,6 @@ def _lists_of(domain: Domain, path: Path = (), depth: int = 0) -> list[ListPlace
     return [place for name, part in domain.fields for place in _lists_of(part, (*path, name))]
 
 
-def _flat_parts(cells: NestedCells, domain: Domain) -> dict[Path, tuple[Cells, Domain]] | None:
-    """Return the cells and the domain of each field, or of plain items. Return None if the cells must be walked."""
-    content, inner = domain.content, cast(Cells, cells)
-    if domain.default is not None and cells.present is not None:
-        return None
-    if isinstance(cells, ListCells):
-        if content.item is None:
-            return None
-        content, inner = content.item, cells.items
-        if not isinstance(inner, NestedCells):
-            return None if is_nested(content.content.type) else {(): (inner, content)}
-        if inner.present is not None or isinstance(content.type, OptionalOf):
-            return None
-    if not (isinstance(inner, RecordCells) and content.fields):
-        return None
-    try:
-        keys = _keys_of(tuple(inner.fields), dict(content.fields))
-    except BadCell:
-        return None
-    parts: dict[Path, tuple[Cells, Domain]] = {
-        (name,): (empty_cells(len(inner)) if key is None else inner.fields[key], part)
-        for key, (name, part) in zip(keys, content.fields, strict=True)
-    }
-    is_flat = not any(isinstance(one, NestedCells) or is_nested(of.content.type) for one, of in parts.values())
-    return parts if is_flat else None
-
-
 def _nulls_of(domain: Domain) -> tuple[str, ...]:
     """Return the words that can only mean that a value of this domain is absent."""
     kind = domain.content.type
@@ -330,18 +300,3 @@ def _parsed(text: str, domain: Domain) -> object:
             raise BadCell(f"{quoted(text)} is not a list; write one like [1, 2], or see --group-by") from None
         fix = f'write JSON like {{"{domain.content.fields[0][0]}": …}}, or give each field a column'
         raise BadCell(f"{quoted(text)} is not a record; {fix}") from None
-
-
-def _keys_of(keys: tuple[str, ...], fields: dict[str, Domain]) -> list[str | None]:
-    """Return for each field its key, or the only one that is spelt like it, or None if it has none. Raise BadCell."""
-    alike = {name: [key for key in keys if header_key(key) == header_key(name)] for name in fields}
-    alike |= {name: [name] for name in fields if name in keys}
-    lacking = [name for name, found in alike.items() if found[1:] or not (found or fields[name].may_be_left_out)]
-    if lacking:
-        raise BadCell(f"a record lacks {in_words(lacking)}")
-    taken = {found[0] for found in alike.values() if found}
-    for name in (name for name, found in alike.items() if not found):
-        if near := next((key for key in keys if key not in taken and misspells(key, name)), None):
-            fix = f'correct the key, or add "{name}": null'
-            raise BadCell(f"the key {quoted(near)} nearly names `{name}`, which would count as absent; {fix}")
-    return [found[0] if found else None for found in alike.values()]

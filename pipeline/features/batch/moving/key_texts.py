@@ -27,7 +27,7 @@ from proofmint.pipeline.features.batch.reading import DateOrder
 from proofmint.pipeline.features.batch.spelling import days_in
 
 # A way of writing is a kind of date, or else a length of digits: positive with a leading zero, negative if a number.
-Way = str | int
+KeySpelling = str | int
 _CLEAR, _YEAR_LAST = "clear", "year last"  # The orders of day and month are the other kinds of date.
 _DECLARE = "write them alike, or declare {} under `inputs`: as %s, or as `text` to compare them as they are written"
 ONE_OR_TWO = "may be one key or two; " + _DECLARE % "`integer` or `date` for one"
@@ -61,9 +61,9 @@ def exact_texts(texts: pa.Array, check: Callable[[str], None] | None) -> pa.Arra
     return pc.ascii_trim(texts, _ASCII_SPACES) if len(content) and content.min() <= ord(" ") else texts
 
 
-def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[Way, int]]:
+def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[KeySpelling, int]]:
     """Return each cell's loose form, and for each way to write a date the first cell that shows it."""
-    texts, ways = exact, dict[Way, int]()
+    texts, ways = exact, dict[KeySpelling, int]()
     if not (raw := bytes_of(exact)[1].tobytes()).isascii():
         texts = _rewritten(texts, ~as_numpy(pc.string_is_ascii(texts)), _folded)
         raw = bytes_of(texts)[1].tobytes()
@@ -83,9 +83,9 @@ def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[Way, int]]:
     return pc.ascii_ltrim(texts, "0+'"), ways
 
 
-def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[Way, int]:
+def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[KeySpelling, int]:
     """Return a shortest cell that its file holds as a number, and a longest one of digits with a leading zero."""
-    (ends, content), ways = bytes_of(exact), dict[Way, int]()
+    (ends, content), ways = bytes_of(exact), dict[KeySpelling, int]()
     lengths = np.diff(ends)
     if len(rows := np.flatnonzero(typed & (lengths > 0))):
         ways[-int(lengths[rows].min())] = int(rows[np.argmin(lengths[rows])])
@@ -95,7 +95,7 @@ def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[Way, int]:
     return ways
 
 
-def doubt_between(way: Way, other: Way) -> str | None:
+def doubt_between(way: KeySpelling, other: KeySpelling) -> str | None:
     """Return why cells that are written in these ways cannot be compared as text, with a gap for the key's name."""
     if (way, other) in ((_YEAR_LAST, _CLEAR), (DateOrder.MDY, DateOrder.DMY)):
         return "are dates that are written in two ways; " + _DECLARE % "`date` to compare days"
@@ -132,11 +132,11 @@ def _rewritten(texts: pa.Array, is_chosen: Flags, rewrite: Callable[[str], str])
     )
 
 
-def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[Way, int]]:
+def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[KeySpelling, int]]:
     """Do as `loose_texts` for cells that look like a date, with or without a time."""
     dates, times = pc.extract_regex(texts, _DATE_AND_TIME).flatten()
     encoded = pc.dictionary_encode(dates)
-    found, ways = [_loose_date(date) for date in encoded.dictionary.to_pylist()], dict[Way, int]()
+    found, ways = [_loose_date(date) for date in encoded.dictionary.to_pylist()], dict[KeySpelling, int]()
     for at, (_, its_ways) in enumerate(found):
         ways |= {way: int(np.argmax(as_numpy(encoded.indices) == at)) for way in its_ways if way not in ways}
     times = pc.replace_substring_regex(times, r"^0?0(:00)+(\.0+)?z?$|(:00)*(\.0+)?z?$", "")
@@ -145,7 +145,7 @@ def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[Way, int]]:
 
 
 @lru_cache(2**14)
-def _loose_date(written: str) -> tuple[str, tuple[Way, ...]]:
+def _loose_date(written: str) -> tuple[str, tuple[KeySpelling, ...]]:
     """Return a date's loose form and the ways that it shows. Its century is left out of one with the year last."""
     days = days_in(written) or days_in(re.sub(r"(?<![0-9])(?=[0-9]{2}$)", "20", written))
     if not days:

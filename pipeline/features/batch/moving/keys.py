@@ -25,7 +25,7 @@ from proofmint.pipeline.features.batch.legacy_text import GuessedText
 from proofmint.pipeline.features.batch.moving.batches import RowBatch
 from proofmint.pipeline.features.batch.moving.key_texts import (
     ONE_OR_TWO,
-    Way,
+    KeySpelling,
     digit_ways,
     doubt_between,
     exact_texts,
@@ -85,7 +85,7 @@ class _Forms:
     exact: pa.Array
     loose: pa.Array
     faults: Mapping[int, str]
-    ways: Mapping[Way, int] = field(default_factory=dict)
+    ways: Mapping[KeySpelling, int] = field(default_factory=dict)
 
 
 class RowKey:
@@ -98,7 +98,7 @@ class RowKey:
         self.guessed_beyond_ascii = set[
             bool
         ]()  # For each text key that is not ASCII, whether its encoding was guessed.
-        self._ways: list[tuple[int, int, Way, str]] = []  # Each has a part, a row's place, a way and the cell.
+        self._ways: list[tuple[int, int, KeySpelling, str]] = []  # Each has a part, a row's place, a way and the cell.
 
     def numbers(self, batch: RowBatch) -> Rows:
         """Return the number of each row's key, or NO_KEY. Raises Unreadable and WrongGuess."""
@@ -219,7 +219,7 @@ class RowKey:
 
     def require_one_way_of_writing(self, other: "RowKey | None" = None) -> None:
         """Raise InvalidInput if a column, here or in `other`, has had cells that cannot be compared as text."""
-        first: dict[tuple[int, Way], tuple[RowKey, _Cell]] = {}
+        first: dict[tuple[int, KeySpelling], tuple[RowKey, _Cell]] = {}
         for key in filter(None, (self, other)):
             for at, place, way, text in sorted(key._ways, key=lambda one: one[:2]):
                 first.setdefault((at, way), (key, (place, text)))

@@ -48,14 +48,14 @@ ROOM = Room()
 
 
 @dataclass(frozen=True, slots=True)
-class _Written:
+class _FileSpan:
     start: int
     lengths: tuple[int, ...]  # These are of the pickle, and of each array that it refers to.
 
 
 @dataclass(frozen=True, slots=True)
 class _StoredBatch:
-    content: RowBatch | _Written
+    content: RowBatch | _FileSpan
     count: int
     size: int
 
@@ -108,13 +108,13 @@ class Spill:
                 fix = "make room there for three times the table as CSV, or set TMPDIR to another folder"
                 message = f"cannot write a temporary file: {error.strerror or error}; {fix}"
                 raise invalid_input("io", message, tempfile.gettempdir()) from None
-        return _StoredBatch(_Written(start, tuple(map(len, chunks))), len(batch), size)
+        return _StoredBatch(_FileSpan(start, tuple(map(len, chunks))), len(batch), size)
 
     def fetch(self, stored: Sequence[_StoredBatch]) -> RowBatch:
         """Return stored batches as one."""
         return end_to_end([self._fetched(one.content) for one in stored])
 
-    def _fetched(self, content: RowBatch | _Written) -> RowBatch:
+    def _fetched(self, content: RowBatch | _FileSpan) -> RowBatch:
         if isinstance(content, RowBatch):
             return content
         assert self._file is not None
