@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, TypeAlias
 
 from proofmint.pipeline.features.batch.invoices.files import InvoiceFiles
-from proofmint.pipeline.features.batch.invoices.table import Documents, OneDocument
+from proofmint.pipeline.features.batch.invoices.table import Documents, SingleInvoice
 from proofmint.pipeline.features.batch.sources.opening import STANDARD_INPUT, TableFile
 from proofmint.pipeline.support.invoices.document import OPENING_BYTES, is_markup, names_invoice
 from proofmint.pipeline.support.invoices.elements import MOST_BYTES
@@ -44,5 +44,5 @@ def documents_in(source: RowSource, name: str, inputs: Collection[str]) -> Docum
     opening = source.opening(OPENING_BYTES)
     is_no_table = is_markup(opening) or opening.startswith(b"%PDF") or name.lower().endswith(".xml")
     if names_invoice(opening) or (is_no_table and {"invoice_number", "breakdown"} <= {*inputs}):
-        return OneDocument(name, source.opening(MOST_BYTES + 1))
+        return SingleInvoice(name, source.opening(MOST_BYTES + 1))
     return None

@@ -67,7 +67,7 @@ class Documents(Protocol):
 
 
 @dataclass
-class OneDocument:
+class SingleInvoice:
     """A file that was opened as a table, and holds an invoice."""
 
     name: str
