@@ -92,6 +92,7 @@ def test_figures_that_lack_a_row_never_look_whole(effect, new, row, status):
     report = effect(new=new, rows=ROWS + row, by="team")
     assert (report.status, report.effects, report.partial_effects[0].rows) == (status, None, 4)
     assert sum(one.left_out for one in report.partial_effects[0].groups) == report.rows.total - 4
+    assert all("`new_net`" in one.reason for one in report.rows.problems if one.status is Status.REFUTED)
     assert '"effects"' not in report.to_json() and not report.rows.totals
 
 

@@ -55,7 +55,7 @@ def test_a_frame_is_checked_and_its_results_come_back(write, frame):
     found = report.arrow.to_pydict()
     assert found["row_status"] == ["verified", "verified", "refuted"]
     assert found["verified_net"] == [Decimal("10.90"), Decimal("18.00"), Decimal("30.00")]
-    assert (found["gross"], found["net"]) == (COLUMNS["gross"], COLUMNS["net"])
+    assert all(found[name] == COLUMNS[name] for name in ("gross", "bonus", "extras", "net"))
     assert found["verified_next_day"][0] == datetime.date(2025, 2, 1)
     assert polars.DataFrame(report.arrow).height == len(report.arrow.to_pandas()) == 3
     assert "arrow" not in report.to_json().replace('"format": "arrow"', "")
@@ -99,3 +99,9 @@ def test_a_certificate_binds_the_content_of_a_frame(write, tmp_path):
     assert proofmint.replay(cert, rows=frame.copy()) and proofmint.replay(cert, rows=tmp_path / "saved.parquet")
     assert proofmint.replay(cert, rows=frame.set_axis([0, 7]).rename_axis("id")).status is Status.REFUTED
     assert "Parquet" in proofmint.replay(cert, rows=write("x\n1\n", "rows.csv")).errors[0].message
+
+
+def test_a_frame_with_a_line_for_each_item_keeps_its_types(write):
+    rule = write("inputs: {n: integer}\ndefine: {steps: range(n)}\nmint: [steps]")
+    found = proofmint.batch(rule, pa.table({"id": [7], "raw": [b"\xff"], "n": [2]}), as_arrow=True).arrow.to_pydict()
+    assert (found["id"], found["raw"], found["n"], found["row_item"]) == ([7, 7], ["ff", "ff"], [2, None], [1, 2])

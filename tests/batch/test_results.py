@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from proofmint.pipeline.features.batch.results import slicing
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.records import results_record
 
@@ -131,3 +132,16 @@ def test_edited_german_results_are_kept(run, tmp_path, monkeypatch, is_remembere
         assert run(THIRDS, GERMAN, out=out).rows.results
     out.write_bytes(edited := out.read_bytes().replace(b"\n", b";difference_note\n"))
     assert (run(THIRDS, GERMAN, out=out).status, out.read_bytes()) == (Status.INVALID, edited)
+
+
+def test_rows_with_items_come_out_the_same_in_slices(results, monkeypatch):
+    table = repeated(LOANS.replace("C,z", "\nE,too,many,1,[],cells\nC,z").replace("oops", "1.00"), 4) + "Total,,,,\n"
+    whole = results(PLAN, table)
+    monkeypatch.setattr(slicing, "FIRST_SLICE_ROWS", 3)
+    monkeypatch.setattr(slicing, "_SLICE_BYTES", 1)
+    report, rows = results(PLAN, table)
+    assert (rows, report.rows.problems, report.rows.passed_over) == (
+        whole[1],
+        whole[0].rows.problems,
+        whole[0].rows.passed_over,
+    )

@@ -37,6 +37,7 @@ from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
 from proofmint.pipeline.features.batch.results.in_memory import ResultsInMemory
 from proofmint.pipeline.features.batch.results.item_lines import value_columns
+from proofmint.pipeline.features.batch.results.slicing import PartSlicer
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
 from proofmint.pipeline.features.batch.row_view import row_view
 from proofmint.pipeline.features.batch.sources.table import Part, SourceTable, add_rows
@@ -197,8 +198,8 @@ class TableRun:
             self.watcher.start(checker.provers)
         results: Results | None = None
         if form := setup.results:
-            schema = getattr(self.source, "schema", None)
-            results = ResultsFile(self.out, form, cleanup) if self.out else ResultsInMemory(form, schema)
+            frame = getattr(self.source, "frame", None)
+            results = ResultsFile(self.out, form, cleanup) if self.out else ResultsInMemory(form, frame)
         return checker, results, KeptTable(checker.checks.row_rule, cleanup)
 
     def _tally(
@@ -241,12 +242,18 @@ class TableRun:
         # A table that is moved has settled its totals rows already.
         reading = Reading() if isinstance(table, MovedTable) else checker.setup.reading
         totals = TotalsFinder(pattern.amounts if pattern else {}, table.headers, reading)
-        for later, part in workers.tallies(table.parts()):
+        form = checker.setup.results
+        slicer = (
+            PartSlicer(len(table.headers)) if form and form.has_items and not isinstance(table, MovedTable) else None
+        )
+        for later, part in workers.tallies(slicer.sliced(table.parts()) if slicer else table.parts()):
             later = _with_totals_settled(later, part, workers, totals, table.first_row + tally.span)
             if later.is_guess_wrong:
                 return None
             if results and later.results is not None:
                 results.write(later.results)
+                if slicer:
+                    slicer.learn(later.total, later.results)
             for some in later.kept:
                 kept.add(some, table.first_row + tally.span)
             if self.watcher:

@@ -87,21 +87,25 @@ def _work_out(checks: Checks, columns: Mapping[str, Column], row: EvaluatedRow, 
             read = [one for name, one in columns.items() if name in assumption.term.free]
             reason = f"it breaks an assumption: {why_not(assumption.term, case)}{gathered_from(read, place)}"
             return SingleRow(Status.INVALID, [RowFinding(reason)])
-    findings, has_results = [], True
+    findings, failures = [], set[str]()
     for name, named in checks.results.items():
         header = columns[name].header if name in row.claimed else None
         try:
             right = case.evaluator.evaluate(named.term)
         except Failure as failure:
-            findings.append(RowFinding(describe_failure(failure), header))
-            has_results = False
+            reason = describe_failure(failure)
+            if name in checks.row_rule.rule.definitions:
+                findings.append(RowFinding(reason, header))
+            elif reason not in failures:  # Where two versions are compared, only the result's name says which fails.
+                findings.append(RowFinding(f"`{name}`: {reason}"))
+            failures.add(reason)
         else:
             if header is not None and not are_equal(row.claimed[name], right, named.type, named.within):
                 findings.append(mismatch(named, header, row.claimed[name], right))
     false = [claim for claim in checks.claims if not row.truths[claim.name]]
     findings += [false_claim(claim, case, columns, place) for claim in false if not claim.advisory]
     status, names = Status.REFUTED if findings else Status.UNKNOWN, [claim.name for claim in false]
-    return SingleRow(status, list(dict.fromkeys(findings)), row if has_results else None, names)
+    return SingleRow(status, list(dict.fromkeys(findings)), None if failures else row, names)
 
 
 def confirm(

@@ -44,7 +44,8 @@ class EffectJob:
             format_of(out.path)
             out.clear()
         pair = paired(old, new, self.only, self.reading)
-        meter = EffectMeter(pair, self.by, {*old.rule.definitions, *new.rule.definitions})
+        defined = {*old.rule.definitions, *new.rule.definitions}
+        meter = EffectMeter(pair, self.by, {self.reading.columns.get(name, name) for name in defined})
         with ExitStack() as cleanup:
             try:
                 if tables.count(STANDARD_INPUT) > 1:

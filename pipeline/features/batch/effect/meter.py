@@ -65,8 +65,8 @@ class EffectMeter:
     """A `RowWatcher`. Its figures are whole once `finish` has returned."""
 
     def __init__(self, pair: VersionPair, by: Sequence[str], defined: Collection[str]) -> None:
-        """Take the columns of --by, and the names of both versions' definitions."""
-        self.pair, self._by, self._defined = pair, by, {*map(header_key, defined)}
+        """Take the columns of --by, and the headers that would hold either version's definitions."""
+        self.pair, self._by, self.defined = pair, by, {*map(header_key, defined)}
 
     def results_in(self, form: ResultsForm) -> ResultsForm:
         columns = [
@@ -75,14 +75,14 @@ class EffectMeter:
             for named in one.shown
             for part in parts_of(named.name, named)
         ]
-        claimed = {at for at, header in enumerate(form.table_headers) if header_key(header) in self._defined}
+        claimed = {at for at, header in enumerate(form.table_headers) if header_key(header) in self.defined}
         return replace(form, columns=tuple(columns), once=form.once | claimed)
 
     def columns_in(self, table: SourceTable, layout: Layout, reading: Reading) -> tuple[int, ...]:
         if table.how["format"] == FORMAT:
             raise Unreadable("unsupported", "--rows takes a table, as e-invoices in several currencies have no total")
         self._grouping = list(dict.fromkeys(column_of_flag(table, layout, said, "--by") for said in self._by))
-        self._naming = naming_columns(self.pair.file, layout, reading, self._defined)
+        self._naming = naming_columns(self.pair.file, layout, reading, self.defined)
         self._inputs = layout.inputs
         self.group_headers, self.naming_headers = (
             [layout.headers[at].strip() for at in places] for places in (self._grouping, self._naming)

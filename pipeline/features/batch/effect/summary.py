@@ -39,8 +39,7 @@ def effect_report(run: Run, checked: BatchReport, meter: EffectMeter, old: Claim
         run.add(attempt, _outcome(effect, meter, is_whole), measured.terms["new"].place.line)
         if measured.is_amount and effect.change is None:
             notes.append(f"`{effect.name}` has no total, as its values have ever new denominators; round it")
-    defined = {header_key(name) for file in (old, new) for name in file.rule.definitions}
-    if claimed := [one.header for one in rows.unchecked_columns if header_key(one.header) in defined]:
+    if claimed := [one.header for one in rows.unchecked_columns if header_key(one.header) in meter.defined]:
         notes.append(f"the table's own {listing(map(quoted, claimed))} is not read here; `verify batch` checks it")
     judged = run.report()
     status = Status.UNKNOWN if judged.status is Status.REFUTED and not is_whole else judged.status

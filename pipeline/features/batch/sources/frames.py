@@ -42,10 +42,13 @@ class FrameTable:
             fix = "give each column a name of its own and values of one type, as `astype('string')` does in pandas"
             cause = "; ".join(map(str, error.args))[:300]
             raise Unreadable("syntax", f"this table cannot be read as Arrow ({cause}); {fix}") from None
-        self._table = pa.Table.from_arrays(columns, table.column_names)
-        self.schema: pa.Schema = self._table.schema
-        self.headers: list[str] = self.schema.names
-        self.inner_keys, self.size, self.how = inner_keys_of(self.schema), len(self._table), {"format": FRAME_FORMAT}
+        self.frame = pa.Table.from_arrays(columns, table.column_names)
+        self.headers: list[str] = self.frame.schema.names
+        self.inner_keys, self.size, self.how = (
+            inner_keys_of(self.frame.schema),
+            len(self.frame),
+            {"format": FRAME_FORMAT},
+        )
         self.passed_rows, self.passed_sheets = dict[str, RowSet](), dict[str, str]()
 
     @staticmethod
@@ -70,7 +73,7 @@ class FrameTable:
         size = FIRST_ROWS if small_first else PART_ROWS * 2
         for start in range(0, self.size, size):
             # This copies, so that a part that is sent to a cluster does not take the whole table along.
-            columns = [pa.concat_arrays(column.chunks) for column in self._table.slice(start, size).columns]
+            columns = [pa.concat_arrays(column.chunks) for column in self.frame.slice(start, size).columns]
             yield ArrowPart(pa.RecordBatch.from_arrays(columns, self.headers), False)
 
     def digest(self) -> str:
