@@ -116,6 +116,7 @@ def main() -> None:
     options = parser.parse_args()
     for name in (name for name in _ROWS if options.only in name):
         with tempfile.TemporaryDirectory() as folder:
+            measure(name, 10, Path(folder))  # This proves the claims of a library rule, which are then in the cache.
             for count in (options.rows // 10, options.rows):
                 print(measure(name, count, Path(folder)), flush=True)
     print(f"peak memory of any run: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")

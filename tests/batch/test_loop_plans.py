@@ -10,7 +10,7 @@ import pytest
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.terms import Op
 from proofmint.claims.lower.integer_columns import Amounts
-from proofmint.claims.lower.loops import list_steps, nested
+from proofmint.claims.lower.loops import frames, list_steps, nested
 from proofmint.claims.lower.loops.nested import Lists
 from proofmint.pipeline.features.batch import checking
 from proofmint.z3_checks.plan import WrongPlan, prove_plan
@@ -82,9 +82,31 @@ def test_one_row_with_a_long_list_takes_a_plan(run):
     assert report.verified and paths(report) == {"fast": 1}
 
 
-def test_a_state_that_leaves_its_range_sends_only_its_row_to_a_wider_plan(run):
-    report = run(LOAN, json.dumps([loan(10**5, 1, count) for count in range(60)] + [loan(10**5, 900, 40)]))
-    assert report.verified and paths(report) == {"fast": 60, "wide": 1}
+@pytest.mark.parametrize("rows", [60, 300])
+def test_a_state_that_leaves_its_range_sends_only_its_row_to_a_wider_plan(run, rows):
+    report = run(LOAN, json.dumps([loan(10**5, 1, count % 60) for count in range(rows)] + [loan(10**5, 900, 40)]))
+    assert report.verified and paths(report) == {"fast": rows, "wide": 1}
+
+
+def test_a_count_outside_its_bounds_is_never_run(run, monkeypatch):
+    counts, take_turns = [], frames.take_turns
+    monkeypatch.setattr(frames, "take_turns", lambda *args, **more: counts.extend(args[0]) or take_turns(*args, **more))
+    rows = [loan(10**5, 1, 3), loan(10**5, 1, 3) | {"months": 999}]
+    report = run(LOAN.replace("integer, min: 0", "integer, max: 480"), json.dumps(rows))
+    assert (report.rows.verified, report.rows.invalid, counts) == (1, 1, [3])
+
+
+def test_a_running_total_takes_no_turns(run, monkeypatch):
+    monkeypatch.setattr(frames, "take_turns", None)
+    rule = """
+    inputs: {xs: {list: integer}}
+    define:
+      balances: {fold: x in xs, start: 5, next: balances - x if x < 9 else 1 + balances, keep: all}
+      y: sum(balances)
+    """
+    lists = {(): 0, (1, 9, 2): 4 + 5 + 3, (-(2**62),) * 3: 15 + 6 * 2**62}
+    report = run(rule, json.dumps([{"xs": xs, "y": y} for xs, y in lists.items()]))
+    assert report.verified and "single" not in paths(report)
 
 
 def test_a_state_that_is_never_rounded_needs_few_plans(run, plans):

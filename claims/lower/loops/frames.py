@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from proofmint.claims.core import limits
-from proofmint.claims.core.binding import opened
+from proofmint.claims.core.binding import close, opened
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.recursion import recursive
@@ -27,7 +27,7 @@ from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, na
 from proofmint.claims.lower.loops import list_steps
 from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
 from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, stacked
-from proofmint.claims.lower.loops.turns import take_turns
+from proofmint.claims.lower.loops.turns import increment_of, take_turns
 from proofmint.claims.lower.loops.unrounded import PLANNED_OPS, unrounded_parts
 from proofmint.claims.lower.plan import Plan
 
@@ -43,6 +43,7 @@ class FrameProgram:
         self.terms = tuple(terms)
         self._bodies: dict[tuple[tuple[Term, ...], frozenset[str]], PlannedBody] = {}
         self._opened: dict[Term, tuple[Term, Term]] = {}
+        self._increments: dict[Term, Term | None] = {}
 
     def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> PlannedBody:
         """Return the body for these terms in a frame that binds these names. What reads none of them is an operand."""
@@ -57,6 +58,14 @@ class FrameProgram:
     def open(self, function: Term) -> tuple[Term, Term]:
         """Return a LAMBDA's variable and its body, the same on each call."""
         return self._opened.get(function) or self._opened.setdefault(function, opened(function))
+
+    def increment(self, turn: Term) -> Term | None:
+        """Return the LAMBDA from an item to what a fold's turn adds for it, or None unless adding is all it does."""
+        if turn not in self._increments:
+            so_far, inner = opened(turn)
+            var, body = opened(inner)
+            self._increments[turn] = (added := increment_of(body, so_far)) and close(var, added)
+        return self._increments[turn]
 
 
 class Evaluation:
@@ -168,16 +177,26 @@ class _Frame:
         raise UnknownOperator(term.op, "A frame")
 
     def _each_item(self, loop: Term, lists: Lists) -> ValueColumn:
-        """Return a MAP, FILTER or ALL, whose body is worked out on all items of all lists at once."""
-        var, body = self._evaluation.program.open(loop.args[1])
-        items = _Frame(self._evaluation, len(lists.owners), {var: lists.flat}, self, lists.owners, lengths=lists.counts)
-        (results,) = items.values([body])
+        """Return a MAP, FILTER or ALL."""
+        results = self._on_items(loop.args[1], lists)
         if loop.op is Op.MAP:
             return Lists(lists.firsts, lists.counts, results)
         return (list_steps.filtered if loop.op is Op.FILTER else list_steps.all_true)(lists, results.flags)
 
+    def _on_items(self, function: Term, lists: Lists) -> Any:
+        """Return the column of a LAMBDA's values, on all items of all lists at once."""
+        var, body = self._evaluation.program.open(function)
+        items = _Frame(self._evaluation, len(lists.owners), {var: lists.flat}, self, lists.owners, lengths=lists.counts)
+        return items.values([body])[0]
+
     def _each_turn(self, loop: Term, lists: Lists, start: ValueColumn) -> ValueColumn:
         """Return a FOLD or SCAN. The longest lists come first, so the lanes that still run are always the first."""
+        if increment := self._evaluation.program.increment(loop.args[2]):  # A running total needs no turns.
+            added = Lists(lists.firsts, lists.counts, self._on_items(increment, lists))
+            amounts = list_steps.joined(list_steps.listed([start], self._count), added)
+            if loop.op is Op.FOLD:
+                return list_steps.reduced(np.add, amounts)
+            return Lists(amounts.firsts + 1, lists.counts, list_steps.running_totals(amounts))
         so_far, inner = self._evaluation.program.open(loop.args[2])
         var, body = self._evaluation.program.open(inner)
         order = np.argsort(-lists.counts, kind="stable")

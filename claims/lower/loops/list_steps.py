@@ -2,7 +2,7 @@
 
 Invariants:
 - Where the evaluator's operator has a value, the lane has that value. Where it fails, the lane has some value.
-- A sum is taken in 64 bits only if the longest list of the largest items would fit.
+- A sum is taken in 64 bits only if it would fit with each of its items as large as the largest.
 - Each function may raise TooManyItems.
 """
 
@@ -71,6 +71,15 @@ def reduced(by: np.ufunc, lists: Lists) -> Amounts:
     if by is np.add and largest * int(lists.counts.max(initial=0)) > NARROW_LIMIT:
         units = units.astype(object)
     return Amounts(narrowed(_each(by, units, lists, 0)), items.step, over)
+
+
+def running_totals(lists: Lists) -> Amounts:
+    """Return for each number of `lists.flat` the total of its list up to it, and with it."""
+    units, over = _on_one_denominator(lists)
+    is_wide = max(map(abs, Amounts(units).extremes)) * len(units) > NARROW_LIMIT
+    through = np.cumsum(units.astype(object) if is_wide else units)  # These totals run on from list to list.
+    totals = through - (through - units)[lists.firsts[lists.owners]]
+    return Amounts(narrowed(totals), _numbers(lists).step, None if over is None else over[lists.owners])
 
 
 def in_order(lists: Lists, keys: Lists) -> Lists:

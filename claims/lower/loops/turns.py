@@ -10,11 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from proofmint.claims.core.terms import NUMBER, ZERO, Op, Term, walk
 from proofmint.claims.lower.grids import common_step
 from proofmint.claims.lower.integer_columns import Amounts, Rows
 from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, require_room, stacked
 
 NextState = Callable[[ValueColumn, int, int], ValueColumn]  # from the first lanes' states, their count, and the turn
+# With these arguments reading it, each of these holds the running value exactly once.
+_ADDING = ((Op.ADD, [True, False]), (Op.ADD, [False, True]), (Op.SUB, [True, False]), (Op.IF, [False, True, True]))
 _FINEST_STEP = 2**20  # A step that goes on shrinking past one in so many would need a new plan for each turn.
 
 
@@ -40,6 +43,17 @@ def take_turns(counts: Rows, state: ValueColumn, next_state: NextState, *, keeps
     assert isinstance(turns.flat, Amounts)
     places = (np.cumsum(running) - running)[turns.flat.units] + turns.owners
     return Lists.of(counts, stacked(kept or [state]).only(places))
+
+
+def increment_of(turn: Term, so_far: Term) -> Term | None:
+    """Return what a turn adds to a running number, or None unless it only adds what does not read that number."""
+    added = {so_far: ZERO}
+    for part in walk([turn], into=lambda part: so_far.data in part.free and part.op in (Op.ADD, Op.SUB, Op.IF)):
+        reads = [so_far.data in arg.free for arg in part.args]
+        is_linear = (part.op, reads) in _ADDING
+        if is_linear and all(arg in added for arg, is_read in zip(part.args, reads, strict=True) if is_read):
+            added[part] = part.with_args([added.get(arg, arg) for arg in part.args])
+    return added.get(turn) if turn.sort is NUMBER else None
 
 
 def _steadied(before: ValueColumn | None, after: ValueColumn) -> ValueColumn:

@@ -4,13 +4,14 @@ Invariant: a group's columns hold the values of its `rows`, in that order. One w
 false.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from proofmint.claims.lower.integer_columns import Amounts, Flags, Integers, Rows
-from proofmint.claims.lower.loops.nested import ValueColumn
+from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn
 from proofmint.claims.lower.rows import filled_name
 from proofmint.pipeline.features.batch.columns import Column
 
@@ -54,6 +55,22 @@ def _filled(column: Column, rows: Rows, odd: set[int], like: int) -> Rows:
     """Return those of the rows whose cell is not empty, and can be read as that of the row `like` is."""
     filled = rows[~column.is_empty[rows]]
     return filled if like in odd or not column.odd else filled[~np.isin(filled, list(column.odd))]
+
+
+def out_of_bounds(columns: Iterable[ValueColumn | None]) -> Flags | None:
+    """Return which rows have a number outside its declared bounds, or None if none has. It only picks their path."""
+    found: list[Flags] = []
+    for column in columns:
+        if isinstance(column, Amounts):
+            least, most = column.expected
+            found += [column.units < least] if least is not None and column.extremes[0] < least else []
+            found += [column.units > most] if most is not None and column.extremes[1] > most else []
+        elif isinstance(column, Records) and (fields := out_of_bounds(column.fields.values())) is not None:
+            found.append(fields)
+        elif isinstance(column, Lists) and (items := out_of_bounds([column.items])) is not None:
+            before = np.concatenate([[0], np.cumsum(items)])
+            found.append(before[column.starts + column.counts] > before[column.starts])
+    return reduce(np.logical_or, found) if any(flags.any() for flags in found) else None
 
 
 def alike(keys: Sequence[Integers]) -> list[Rows]:

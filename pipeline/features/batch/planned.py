@@ -13,7 +13,7 @@ import numpy as np
 from proofmint.claims.core.binding import reachable
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import CheckerUnavailable, Disagreement, LimitReached, OutOfTime
-from proofmint.claims.core.terms import ListSort
+from proofmint.claims.core.terms import ListSort, Op
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.claims.lower.loops.bodies import PlanRequest
@@ -21,7 +21,7 @@ from proofmint.claims.lower.loops.nested import TooManyItems
 from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.rows import RowProgram, RowRule
 from proofmint.claims.lower.running import PlanRunner
-from proofmint.pipeline.features.batch.leaves import RowGroup
+from proofmint.pipeline.features.batch.leaves import RowGroup, out_of_bounds
 from proofmint.pipeline.features.batch.plan_choice import PlanDrafter
 from proofmint.pipeline.kernel.rows import check_plan
 from proofmint.pipeline.kernel.theorems import Theorem
@@ -29,6 +29,7 @@ from proofmint.z3_checks.plan import WrongPlan
 from proofmint.z3_checks.process import Z3
 
 FEWEST_ROWS = 6  # Below this, checking each row costs less than proving a plan, unless the rule has lists.
+_MANY_ROWS = 200  # With fewer, a turn of a fold costs the same on long integers.
 
 
 @dataclass(frozen=True)
@@ -74,27 +75,40 @@ class Planner:
         self._check, self._proving, self._seconds = check, proving, seconds
         terms = [*(named.term for named in check.results.values()), *check.claims.values()]
         terms += [assumed.term for assumed in check.rule.assumptions]
-        has_lists = any(isinstance(part.sort, ListSort) for part in reachable(terms))
-        self._fewest_rows = -(-FEWEST_ROWS // 6) if has_lists else FEWEST_ROWS
+        self._has_lists = any(isinstance(part.sort, ListSort) for part in reachable(terms))
+        self._fewest_rows = -(-FEWEST_ROWS // 6) if self._has_lists else FEWEST_ROWS
+        # One running value past 64 bits would slow every turn of all rows, so such rows get a run of their own.
+        self._tries_narrow = any(part.op in (Op.FOLD, Op.SCAN) for part in reachable(terms))
         self.prover = PlanProver(z3, proving, seconds)
         # Both are by the names of the cells. A rule with sums of powers has a program on bounds, and then an exact one.
         self._programs: dict[tuple[tuple[str, ...], bool], RowProgram | None] = {}
         self._seen: Counter[tuple[str, ...]] = Counter()
 
-    def compute(self, group: RowGroup, *, bounds_sums: bool = True) -> Iterator[PlannedGroup | Rows]:
+    def compute(self, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
         """Yield each row once: as computed, or as left for the single path. Raise CheckerUnavailable."""
-        names, rows = tuple(group.cells), group.rows
-        self._seen[names] += len(rows)
-        if self._seen[names] < self._fewest_rows or (row := self._program(names, bounds_sums)) is None:
-            yield rows
+        self._seen[names := tuple(group.cells)] += len(group.rows)
+        if self._seen[names] < self._fewest_rows:
+            yield group.rows
             return
-        is_left = np.ones(len(rows), bool)
+        if self._has_lists and (is_invalid := out_of_bounds(group.cells.values())) is not None:
+            yield group.rows[is_invalid]  # Its count may be huge.
+            group = group.only(~is_invalid)
+        if len(group.rows):
+            yield from self._attempt(group, bounds_sums=True, may_be_wide=False)
+
+    def _attempt(self, group: RowGroup, *, bounds_sums: bool, may_be_wide: bool) -> Iterator[PlannedGroup | Rows]:
+        """Do as `compute`. The rows that this way does not settle go on to the next: wide plans, then exact sums."""
+        if (row := self._program(tuple(group.cells), bounds_sums)) is None:
+            yield group.rows
+            return
+        rows, is_left = group.rows, np.ones(len(group.rows), bool)
+        may_be_wide |= not self._tries_narrow or len(rows) < _MANY_ROWS
         try:
-            computed = ComputedRows(row, group.cells, len(rows), self.prover.choose)
+            computed = ComputedRows(row, group.cells, len(rows), self.prover.choose if may_be_wide else self._narrow)
         except TooManyItems as excess:
             if len(rows) > 1:
                 for piece in np.array_split(np.arange(len(rows)), min(len(rows), excess.share + excess.share // 8)):
-                    yield from self.compute(group.only(piece), bounds_sums=bounds_sums)
+                    yield from self._attempt(group.only(piece), bounds_sums=bounds_sums, may_be_wide=may_be_wide)
                 return
         except (LimitReached, RecursionError):
             pass
@@ -103,8 +117,18 @@ class Planner:
             if computed.count:
                 theorems = tuple([self.prover.theorems[plan] for plan in computed.plans])
                 yield PlannedGroup(rows if computed.count == len(rows) else rows[~is_left], computed, theorems)
-        if is_left.any():
-            yield from self.compute(group.only(is_left), bounds_sums=False) if row.bounds_sums else [rows[is_left]]
+        if not is_left.any():
+            return
+        if may_be_wide and not row.bounds_sums:
+            yield rows[is_left]
+            return
+        if not may_be_wide and is_left.mean() > 0.5:
+            self._tries_narrow = False
+        yield from self._attempt(group.only(is_left), bounds_sums=bounds_sums and not may_be_wide, may_be_wide=True)
+
+    def _narrow(self, request: PlanRequest) -> PlanRunner | None:
+        runner = self.prover.choose(request)
+        return runner if runner and runner.is_narrow else None
 
     def _program(self, names: tuple[str, ...], bounds_sums: bool) -> RowProgram | None:
         if (key := (names, bounds_sums)) not in self._programs:
