@@ -95,6 +95,8 @@ def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]
         else:
             yield at_row(file or rows.file, row, f"row {first.of_row or row}", status, message)
     yield from (at_row(one.file, one.row, one.claim, Status.REFUTED, one.reason) for one in rows.key_faults)
+    if rows.read_as.get("format") == "e-invoices" and rows.total > 1:  # No one file stands for them all.
+        table = path
     details = [counts_of(rows), *map(total_of, rows.totals)]
     if more := rows.total - rows.verified - len({one.of_row or one.row for one in rows.problems}):
         details.append(f"{more:,} more that are not verified are not listed here; --out lists every row")
