@@ -6,7 +6,7 @@ elaborator's term, and only its answer makes an `Accepted`.
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Self
@@ -136,6 +136,11 @@ class Lean:
         """
         verifier, request = self._started().verifier, {**meaning, "statement": asdict(statement)}
         return self._in_turn(deadline, lambda: verdict_on_meaning(verifier.ask(request, deadline)))
+
+    def check_cases(self, statement: Statement, cases: Sequence[object], deadline: Deadline) -> Accepted | Feedback:
+        """Have the kernel compute a generated statement on each of some values, which `prover.cases` has written."""
+        verifier, request = self._started().verifier, {"task": "cases", "statement": vars(statement), "cases": cases}
+        return self._in_turn(deadline, lambda: verdict_of(verifier.ask(request, deadline)))
 
     def defaulted_to_nat(self, statement: Statement, deadline: Deadline) -> list[str]:
         """Return the divisions and subtractions of a checked statement whose numerals Lean took for natural numbers."""

@@ -97,6 +97,19 @@ class Case:
         """Return the one evaluator of this case, which remembers what it has worked out."""
         return Evaluator({declared.term: value for declared, value in self.facts.items()})
 
+    @cached_property
+    def listed_values(self) -> int:
+        """Return how many numbers, flags and texts its lists hold."""
+        return sum(_count(value, is_listed=False) for value in self.facts.values())
+
+
+def _count(value: Value, *, is_listed: bool) -> int:
+    if isinstance(value, tuple):
+        return sum([_count(item, is_listed=True) for item in value])
+    if isinstance(value, dict):
+        return sum([_count(part, is_listed=is_listed) for part in value.values()])
+    return is_listed
+
 
 @dataclass(frozen=True)
 class Hints:

@@ -15,11 +15,12 @@ from proofmint.claims.core.obligations import Obligation, Question
 from proofmint.claims.core.rule import Case, Hints, Level
 from proofmint.claims.core.terms import Op
 from proofmint.claims.lower.drafts import Argument, Found, Proposer, Round, Task
+from proofmint.pipeline.engine.case_values import confirm_by_values
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.loop import GRACE_SECONDS
 from proofmint.pipeline.engine.progress import progress_of, progress_report, why_open
 from proofmint.pipeline.engine.report import ProgressReport
-from proofmint.pipeline.kernel.theorems import Theorem
+from proofmint.pipeline.kernel.theorems import CaseStatement, Theorem
 from proofmint.proposer.citing.memory import ClaimHistory, history_of, remember
 from proofmint.prover.lean import Lean
 
@@ -49,6 +50,7 @@ class Attempt:
         """Start the claim's clock, with `spent` seconds gone. A model is asked only if there is a `file` to show it."""
         self.checkers, self.name, self.level, self.file = checkers, name, level, file
         self.tasks: list[tuple[Task, Theorem | Found | Feedback]] = []
+        self.by_values: list[tuple[CaseStatement, Theorem | Feedback]] = []  # These needed no task and no draft.
         self.progress: ProgressReport | None = None  # This is of the last question that stayed open.
         self.worker_search: WorkerSearch | None = None
         self._repeated: set[Task] = set()  # A worker's draft settled each of these.
@@ -74,6 +76,11 @@ class Attempt:
         """Return the rounds of all tasks, without those that only repeat a worker's."""
         tasks = dict.fromkeys(task for task, _ in self.tasks)
         return [one for task in tasks if task not in self._repeated for one in task.rounds]
+
+    @property
+    def theorems(self) -> list[Theorem]:
+        """Return all that the checkers have accepted."""
+        return [answer for _, answer in (*self.tasks, *self.by_values) if isinstance(answer, Theorem)]
 
     def run(self, task: Task, share: float = 1.0) -> TaskResult:
         """Settle one task within a share of the remaining time. Return a theorem, a case, or why there is neither."""
@@ -205,12 +212,30 @@ class Attempt:
 
     def confirm(self, obligation: Obligation, *, by_z3_alone: bool = False) -> SearchResult:
         """Have the provers work out what the exact evaluator says of one case. Raise Disagreement if one denies it."""
+        return self._confirmed(lambda checker, share: self.run(Task(checker, obligation), share), by_z3_alone)
+
+    def confirm_case(self, question: Question, case: Case, *, by_z3_alone: bool = False) -> SearchResult:
+        """Do as `confirm` for the claim that the case answers the question. Long lists are not written as terms."""
+
+        def ask(checker: Level, share: float) -> TaskResult:
+            if checker is Level.LEAN:
+                _ = self.checkers.lean  # before the clock is read
+            answer = confirm_by_values(self.checkers, checker, question, case, self.deadline.share(share))
+            if answer is None:
+                return self.run(Task(checker, question.about(case)), share)
+            self.by_values.append((CaseStatement(question, case), answer))
+            return answer
+
+        return self._confirmed(ask, by_z3_alone)
+
+    def _confirmed(self, ask: Callable[[Level, float], TaskResult], by_z3_alone: bool) -> SearchResult:
+        """Ask each checker that the level needs, within a share of the time. Raise Disagreement if one says no."""
         proofs, why = list[Theorem](), ""
         wants_lean = self.level is Level.LEAN and not by_z3_alone
         for checker in Level:
             if checker is Level.LEAN and not wants_lean and (proofs or by_z3_alone or not Lean.installed()):
                 break
-            answer = self.run(Task(checker, obligation), 0.5 if checker is Level.Z3 and wants_lean else 1)
+            answer = ask(checker, 0.5 if checker is Level.Z3 and wants_lean else 1)
             if isinstance(answer, Feedback) and answer.kind in ("failed", "rejected"):
                 raise Disagreement(f"the exact evaluator says that it holds, and {checker} says: {answer.message}")
             if isinstance(answer, Feedback):

@@ -27,6 +27,7 @@ from proofmint.z3_checks.process import MEMORY_MEGABYTES, Z3, executable
 if TYPE_CHECKING:
     from proofmint.pipeline.engine.tactic_search import DojoProposer
     from proofmint.proposer.models.model import Model
+    from proofmint.prover.cases import LeanCaseChecker
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -62,6 +63,7 @@ class Checkers:
         self._lean_fault: CheckerUnavailable | None = None
         self._memory = Remembered()
         self.proposers: list[Proposer] = [Author(), BuiltInProposer(self.z3)]
+        self.repeats_questions = False  # If so, it pays to prepare a question for all its cases.
         self.work_done = ""  # This stands before each line of progress.
         self._start_up: tuple[float, float | None] = 0.0, None  # the seconds so far, and when the present wait began
 
@@ -160,6 +162,13 @@ class Checkers:
             finally:
                 self._start_up = self.start_up_seconds, None
         raise self._lean_fault
+
+    @cached_property
+    def lean_cases(self) -> "LeanCaseChecker":
+        """Return Lean as a checker that takes a case as plain values. Raises CheckerUnavailable."""
+        from proofmint.prover.cases import LeanCaseChecker
+
+        return LeanCaseChecker(self.lean)
 
     @property
     def is_lean_sandboxed(self) -> bool:

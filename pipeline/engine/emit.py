@@ -70,6 +70,8 @@ def _texts(attempts: Iterable[Attempt]) -> Iterator[tuple[str, str]]:
             found = evidence.setdefault(task.obligation, {})
             if isinstance(answer, Theorem):
                 found[answer.checker] = answer.evidence
+        for asked, _ in attempt.by_values:
+            evidence.setdefault(asked.question.about(asked.case), {})
     taken: set[str] = set()
     for obligation, found in evidence.items():
         stem = re.sub(r"[^\w.-]+", "_", obligation.name)[:60].lstrip(".-") or "claim"

@@ -111,7 +111,7 @@ def judge_possible(attempt: Attempt, question: Question, hints: Hints = NO_HINTS
 
 def _confirmed(attempt: Attempt, question: Question, case: Case) -> Outcome:
     """Have the provers confirm a case that the exact evaluator accepts, and return the outcome."""
-    result = attempt.confirm(question.about(case))
+    result = attempt.confirm_case(question, case)
     if not rules.meets(attempt.level, result.proofs):
         return Outcome(Status.UNKNOWN, reason=result.why_open)
     return Outcome.of(rules.on_case(question, case, result.proofs, attempt.level))
@@ -119,7 +119,7 @@ def _confirmed(attempt: Attempt, question: Question, case: Case) -> Outcome:
 
 def _refuted_by(attempt: Attempt, question: Question, case: Case) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
     """Return the provers that confirm a counterexample, the reason why it is one, and notes on it."""
-    proofs = attempt.confirm(question.about(case), by_z3_alone=True).proofs
+    proofs = attempt.confirm_case(question, case, by_z3_alone=True).proofs
     reason, notes = why_not(question.condition, case), list[str]()
     with suppress(OutOfTime), Deadline.after(attempt.deadline.remaining + GRACE_SECONDS).enforced():
         notes = illegal_what_ifs(question, case)  # It evaluates the assumptions again for each what-if.

@@ -34,7 +34,6 @@ from proofmint.pipeline.engine.sites import sites_of
 from proofmint.pipeline.kernel.rules import Verdict, conjunction, settles
 from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status, worst
-from proofmint.pipeline.kernel.theorems import Theorem
 from proofmint.pipeline.support.version import VERSION
 
 if TYPE_CHECKING:
@@ -205,7 +204,7 @@ class Run:
 
     def report(self, **more: Any) -> Report:
         """Return the report on all that was added, with `more` as further fields."""
-        proofs = [answer for attempt in self.attempts for _, answer in attempt.tasks if isinstance(answer, Theorem)]
+        proofs = [theorem for attempt in self.attempts for theorem in attempt.theorems]
         versions = {"proofmint": VERSION} | {proof.checker.value: proof.version for proof in proofs}
         if any(Level.Z3 in claim.checked_by for claim in self.claims) and Level.Z3 not in versions:
             versions[Level.Z3.value] = self.checkers.z3.version

@@ -15,13 +15,13 @@ Invariants:
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 from proofmint.claims.check.claim_file import Always, Claim, EarlierValue, Holds, LeanClaim, Possible, SmtClaim
-from proofmint.claims.core.obligations import LeanStatement, Obligation, Question, premise_of
+from proofmint.claims.core.obligations import LeanStatement, Question, premise_of
 from proofmint.claims.core.rule import Case, Level, Rule
-from proofmint.claims.core.terms import TRUE, all_of
+from proofmint.claims.core.terms import TRUE
 from proofmint.pipeline.kernel.seal import SEAL, MadeByKernel, require, require_sealed
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.kernel.theorems import CaseStatement, LakeStatement, SmtStatement, Theorem
@@ -66,19 +66,6 @@ def _checkers_of(teams: frozenset[tuple[str, ...]]) -> tuple[str, ...]:
     return tuple(name for name in _CHECKERS if name in of_all or name in shared)
 
 
-@dataclass(frozen=True, eq=False)
-class Together:
-    """Some statements on cases, for a prover to confirm in one call."""
-
-    name: str
-    statements: tuple[CaseStatement, ...]
-
-    @cached_property
-    def obligation(self) -> Obligation:
-        """Return the obligation that all of them hold."""
-        return Obligation(self.name, (), (), all_of([one.question.about(one.case).goal for one in self.statements]))
-
-
 def for_all_cases(
     question: Question, theorems: Sequence[Theorem], level: Level, witness: Case, within: Rule | None = None
 ) -> Verdict:
@@ -105,19 +92,15 @@ def witness_question(question: Question, within: Rule | None = None) -> Question
     return Question(name, within, question.for_names, TRUE, wanted=True)
 
 
-def on_case(
-    question: Question, case: Case, theorems: Sequence[Theorem], level: Level, together: Together | None = None
-) -> Verdict:
-    """Return the verdict that the case is legal and answers the question. Raise WrongEvidence.
-
-    With `together`, which must hold this case, the theorems are of its obligation.
-    """
+def on_case(question: Question, case: Case, theorems: Sequence[Theorem], level: Level) -> Verdict:
+    """Return the verdict that the case is legal and answers the question. Raise WrongEvidence."""
     subject = CaseStatement(question, case)
+
+    def is_needed(said: object) -> bool:
+        return said == subject if isinstance(said, CaseStatement) else said is question.about(case)
+
     require(case.evaluator.holds(question.condition) == question.wanted, "the exact evaluator does not agree")
-    if together is not None:
-        require(subject in together.statements, "the case is not among those that were confirmed")
-        return verdict_from(subject, theorems, level, lambda statement: statement is together.obligation, EXACT)
-    return verdict_from(subject, theorems, level, lambda said: said == subject or said is question.about(case), EXACT)
+    return verdict_from(subject, theorems, level, is_needed, EXACT)
 
 
 def conjunction(verdicts: Iterable[Verdict], level: Level) -> Verdict:

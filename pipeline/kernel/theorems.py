@@ -26,6 +26,7 @@ from proofmint.z3_checks.process import Z3
 from proofmint.z3_checks.smtlib import read_problem
 
 if TYPE_CHECKING:  # These would slow the start of every command.
+    from proofmint.prover.cases import LeanCaseChecker
     from proofmint.prover.dojo.project import ProjectTheorem, Verifier
     from proofmint.z3_checks.cases import CaseChecker
 
@@ -83,6 +84,18 @@ def check_cases(checker: "CaseChecker", question: Question, cases: Sequence[Case
         Theorem(Level.Z3, checker.z3.version, CaseStatement(question, case), seal=SEAL) if is_confirmed else None
         for case, is_confirmed in zip(cases, checker.confirms(question, cases), strict=True)
     ]
+
+
+def check_cases_in_lean(
+    checker: "LeanCaseChecker", question: Question, cases: Sequence[Case], deadline: Deadline
+) -> list[Theorem] | Feedback:
+    """Have Lean's kernel compute cases with facts for the same inputs. Return a theorem for each, or why there is none.
+
+    Raises OutOfTime, LimitReached and CheckerUnavailable.
+    """
+    if not isinstance(answer := checker.check(question, cases, deadline), Accepted):
+        return answer
+    return [Theorem(Level.LEAN, checker.lean.version, CaseStatement(question, case), seal=SEAL) for case in cases]
 
 
 def check_smtlib(z3: Z3, script: Source, deadline: Deadline) -> Theorem | Feedback:

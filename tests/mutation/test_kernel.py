@@ -20,7 +20,7 @@ from proofmint.pipeline.engine.judging import judge_claim, judge_value
 from proofmint.pipeline.engine.outcome import Outcome
 from proofmint.pipeline.kernel import rules
 from proofmint.pipeline.kernel.mint import ExactValue, mint
-from proofmint.pipeline.kernel.rules import Together, Verdict, conjunction, for_all_cases, foreign, on_case, settles
+from proofmint.pipeline.kernel.rules import Verdict, conjunction, for_all_cases, foreign, on_case, settles
 from proofmint.pipeline.kernel.seal import SEAL, WrongEvidence
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.kernel.theorems import (
@@ -164,15 +164,6 @@ def test_on_case_takes_only_a_theorem_of_that_question_and_case(world):
     rejects(on_case, question, case, [theorem], LEAN)
     false = world.question("now", True)
     rejects(on_case, false, another, [by_lean(false.about(another))], Z3)
-
-
-def test_cases_that_were_confirmed_together_vouch_for_no_other(world):
-    question, cases = world.question("positive", True), [world.case(x) for x in range(3)]
-    together = Together("t", tuple(CaseStatement(question, case) for case in cases[:2]))
-    theorem = world.prove(together.obligation)
-    assert on_case(question, cases[1], [theorem], Z3, together).subject == together.statements[1]
-    rejects(on_case, question, cases[2], [theorem], Z3, together)
-    rejects(on_case, question, cases[2], [theorem], Z3, Together("t", (CaseStatement(question, cases[2]),)))
 
 
 def test_a_conjunction_is_never_of_nothing_and_no_stronger_than_a_part(world):

@@ -38,7 +38,7 @@ from proofmint.pipeline.records.ledger import provenance
 from proofmint.pipeline.support.signing import PrivateKey
 from proofmint.z3_checks.cases import CaseChecker
 
-_AT_ONCE = {Level.Z3: 64, Level.LEAN: 8}
+_AT_ONCE = {Level.Z3: 64, Level.LEAN: 32}
 _RETRY_SECONDS = 60  # for proofs that a time-out or a fault has left open
 
 
@@ -64,8 +64,8 @@ class Decider:
         """Start the thread. `timeout` is for each claim, and at most `most` requests may wait."""
         self._policy, self._sources, self._store, self._key, self._most = policy, sources, store, key, most
         self._checkers = Checkers(Options(require=policy.level, timeout=timeout, proposer="built-in"))
-        self._checkers.dojo = None
-        self._shortcut = CaseChecker() if policy.level is Level.Z3 else None
+        self._checkers.dojo, self._checkers.repeats_questions = None, True
+        self._shortcut = CaseChecker()
         self._examiner = Examiner(policy, self._checkers, self._shortcut)
         self._recorder = None if store is None else Recorder(store, policy)
         self._waiting: queue.SimpleQueue[Asked | Future[Proofs] | None] = queue.SimpleQueue()
@@ -112,15 +112,16 @@ class Decider:
                 is_last = None in taken
                 asked = [one for one in taken if isinstance(one, Asked) and one.answer.set_running_or_notify_cancel()]
                 self._serve(asked, [one for one in taken if isinstance(one, Future)])
-        if self._shortcut:
-            self._shortcut.z3.close()
+        self._shortcut.z3.close()
 
     def _serve(self, asked: list[Asked], warming: list[Future[Proofs]]) -> None:
         """Give each of these futures its result, or the fault that prevented one."""
         try:
             for future in warming:
                 proofs = self._current_proofs()
-                _ = self._shortcut.z3.version if self._shortcut else self._checkers.lean
+                _ = self._shortcut.z3.version
+                if self._policy.level is Level.LEAN:
+                    _ = self._checkers.lean
                 if self._recorder:
                     self._recorder.catch_up()
                 future.set_result(proofs)

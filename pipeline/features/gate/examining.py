@@ -12,8 +12,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
 from proofmint.claims.check.claim_file import LookUp
+from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import CheckerUnavailable
-from proofmint.pipeline.engine.attempt import Attempt
+from proofmint.claims.core.feedback import Feedback
+from proofmint.claims.core.obligations import Question
+from proofmint.claims.core.rule import Case, Input, Level
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.judging import judge_holds
 from proofmint.pipeline.engine.outcome import Outcome
@@ -24,7 +27,7 @@ from proofmint.pipeline.features.gate.policy import Policy
 from proofmint.pipeline.kernel import rules
 from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status, worst
-from proofmint.pipeline.kernel.theorems import CaseStatement, check_cases
+from proofmint.pipeline.kernel.theorems import CaseStatement, Theorem, check_cases, check_cases_in_lean
 from proofmint.pipeline.records.certificates.record import Origin, StoredVerdict
 from proofmint.pipeline.support.version import VERSION
 from proofmint.z3_checks.cases import CaseChecker
@@ -42,7 +45,7 @@ class Examiner:
     """Checks requests under one policy. It is for one thread at a time."""
 
     def __init__(self, policy: Policy, checkers: Checkers, shortcut: CaseChecker | None = None) -> None:
-        """Take the checkers, and the `shortcut` that is tried before them if the policy's level is z3."""
+        """Take the checkers, and the `shortcut` by which Z3 confirms many requests before them."""
         self.policy, self.checkers, self.shortcut = policy, checkers, shortcut
         self._question = lru_cache(_MOST_QUESTIONS)(partial(question_for, policy))
 
@@ -78,24 +81,31 @@ class Examiner:
         return _findings(facts.faults, facts) if facts.faults else facts
 
     def _confirmed_together(self, asked: list[CaseStatement]) -> list[rules.Verdict]:
-        """Return the verdicts that one call of a prover gives on many requests. It only confirms.
+        """Return the verdicts that one call of each prover gives on many requests. It only confirms.
 
         A request that it leaves, for whatever reason, is judged alone. Any fault then shows on that request.
         """
-        level, verdicts = self.policy.level, list[rules.Verdict]()
-        with suppress(Exception):
-            if self.shortcut:
-                for question in dict.fromkeys(one.question for one in asked):
-                    cases = [one.case for one in asked if one.question is question]
-                    for case, theorem in zip(cases, check_cases(self.shortcut, question, cases), strict=True):
-                        verdicts += [rules.on_case(question, case, [theorem], level)] if theorem else []
-            elif len(asked) > 1:
-                together = rules.Together("requests", tuple(asked))
-                if rules.meets(
-                    level, proofs := Attempt(self.checkers, "request", level).confirm(together.obligation).proofs
-                ):
-                    verdicts += [rules.on_case(one.question, one.case, proofs, level, together) for one in asked]
+        verdicts, alike = list[rules.Verdict](), dict[tuple[Question, tuple[Input, ...]], list[Case]]()
+        for one in asked:
+            alike.setdefault((one.question, tuple(one.case.facts)), []).append(one.case)
+        for (question, _), cases in alike.items():
+            with suppress(Exception):
+                for case, theorems in self._theorems(question, cases).items():
+                    verdicts.append(rules.on_case(question, case, theorems, self.policy.level))
         return verdicts
+
+    def _theorems(self, question: Question, cases: list[Case]) -> dict[Case, list[Theorem]]:
+        """Return the theorems on each case that Z3's shortcut confirms, and Lean too if the level asks for it."""
+        if self.shortcut is None:
+            return {}
+        by_z3 = zip(cases, check_cases(self.shortcut, question, cases), strict=True)
+        found = {case: [theorem] for case, theorem in by_z3 if theorem}
+        if self.policy.level is Level.Z3 or not found:
+            return found
+        lean, deadline = self.checkers.lean_cases, Deadline.after(self.checkers.options.timeout / 2)
+        if isinstance(by_lean := check_cases_in_lean(lean, question, list(found), deadline), Feedback):
+            return {}
+        return {case: [*found[case], theorem] for case, theorem in zip(found, by_lean, strict=True)}
 
     def _examined(
         self, facts: Facts, asked: CaseStatement, verdict: rules.Verdict | None, standing: list[Check]
