@@ -48,18 +48,6 @@ def declarationsFor (goal : Goal) : Attempt (List Expr × Array Declaration) :=
     let types ← variables.toList.mapM (Meta.inferType ·)
     return (types, needed ++ #[← define `_condition stated, ← define `_quick draft, .thmDecl tie])
 
-def isCoprime := mkApp2 (mkConst ``Eq.refl [1]) (mkConst ``Nat) (mkRawNatLit 1)
-def ratOf := mkConst ``Rat.mk'
-def notZero := mkConst ``Nat.succ_ne_zero
-def ofNat := mkConst ``Int.ofNat
-
-/-- The kernel refuses a fraction that is not in its lowest terms. -/
-def number (top : Int) (bottom : Nat) : Expr :=
-  let top := match top with
-    | .ofNat n => Expr.app ofNat (mkRawNatLit n)
-    | .negSucc n => .app (mkConst ``Int.negSucc) (mkRawNatLit n)
-  mkApp4 ratOf top (mkRawNatLit bottom) (.app notZero (mkRawNatLit (bottom - 1))) isCoprime
-
 def tree (leaf branch : Expr) : RArray Expr → Expr
   | .leaf item => .app leaf item
   | .branch middle left right => mkApp3 branch (mkRawNatLit middle) (tree leaf branch left) (tree leaf branch right)
@@ -74,12 +62,12 @@ partial def readValue (env : Kernel.Environment) (type : Expr) (value : Json) : 
   | .const ``Bool _, .bool truth => return toExpr truth
   | .const ``Rat _, .arr #[.str top, .str bottom] =>
     let (some top, some bottom) := (top.toInt?, bottom.toNat?) | throw (.userError "a number is badly written")
-    return number top bottom
+    return numeral top bottom
   | .app (.const ``Proofmint.Seq _) item, .arr #[.num ⟨length, 0⟩, .arr items] =>
     let items ← items.mapM (readValue env item)
     if some : 0 < items.size then
       let (leaf, branch) := (.app (mkConst ``RArray.leaf [0]) item, .app (mkConst ``RArray.branch [0]) item)
-      return mkApp3 (mkConst ``listOf) item (number length 1) (tree leaf branch (RArray.ofArray items some))
+      return mkApp3 (mkConst ``listOf) item (numeral length 1) (tree leaf branch (RArray.ofArray items some))
     throw (.userError "a list has no item")
   | .const record _, .arr fields =>
     let some (.ctorInfo constructor) := env.find? (record ++ `mk) | throw (.userError "a value is no record")

@@ -1,3 +1,4 @@
+import Checker.Numeral
 import Lean.Meta.Tactic.Simp
 import Proofmint.Columns.Unfiltered
 import Proofmint.Quick
@@ -29,9 +30,23 @@ structure Progress where
   seen : NameSet := {}
   declared : Array Declaration := #[]
 
+/-- Works out a written number or date, which the kernel would otherwise do for every case. -/
+def workedOut : Simp.Simproc := fun term => do
+  let isWritten := (term.isAppOf ``OfNat.ofNat || term.isAppOf ``OfScientific.ofScientific)
+    && (term.getArg! 0).isConstOf ``Rat
+  unless (isWritten || term.isAppOfArity ``date 3) && !term.hasFVar do return .continue
+  let env ← getEnv
+  let size (part : Expr) := (Kernel.whnf env {} part).toOption.bind (·.rawNatLit?)
+  let top := Expr.app (mkConst ``Rat.num) term
+  let some above := size (.app (mkConst ``Int.toNat) top) | return .continue
+  let some 0 := size (.app (mkConst ``Int.toNat) (.app (mkConst ``Int.neg) top)) | return .continue
+  let some below := size (.app (mkConst ``Rat.den) term) | return .continue
+  let value := numeral above below
+  return .done { expr := value, proof? := mkExpectedPropHint (← mkEqRefl value) (← mkEq term value) }
+
 def rewrite (rules : SimpTheorems) (term : Expr) : MetaM Simp.Result := do
   let context ← Simp.mkContext { maxSteps := 100000000, proj := false, iota := false } #[rules] (← getSimpCongrTheorems)
-  return (← simp term context).1
+  return (← Simp.main term context (methods := { pre := workedOut >> Simp.rewritePre, post := Simp.rewritePost })).1
 
 /-- Loops over a filtered list are fused only where the filter can be seen, so the rule's lists are written out. -/
 def withListsWrittenOut (term : Expr) : MetaM Expr := do
