@@ -117,7 +117,7 @@ def lean_process_for_a_row(folder: Path, row: dict[str, str]) -> float:
     """A file that states the rule and one row, as `verify --emit` writes it."""
     rule = load(str(RULE), DiskFiles(), for_rows=True).rule
     case = Case({var: row[var.name] if var.name == "status" else read_numeral(row[var.name]) for var in rule.inputs})
-    obligation = value_question(rule, rule.definitions["net"], read_numeral(row["net"])).about(case)
+    obligation = value_question(rule, rule.definitions["net"], read_numeral(row["net"]), case)[0].about(case)
     text = lean_file("row", statement_of(obligation), "by decide +kernel")
     (path := folder / "Row.lean").write_text(text.replace("import Proofmint", "import Proofmint.Spec"), "utf-8")
     tools = toolchain.ensure()

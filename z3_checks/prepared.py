@@ -9,22 +9,12 @@ from fractions import Fraction
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.terms import Op, Term, walk
+from proofmint.claims.lower.text_codes import TextCodes
 from proofmint.claims.lower.unrolling import Basics, DependsOnData, LoopUnroller
 from proofmint.z3_checks.process import Z3
 from proofmint.z3_checks.writer import write_constant, write_function
 
 _MOST_TERMS = 5_000
-
-
-class _Codes(dict[str, int]):
-    """Numbers each text as it is first seen. Text has only equality, so any numbering keeps the meaning."""
-
-    def __missing__(self, text: str) -> int:
-        return self.setdefault(text, len(self))
-
-    def write(self, value: Fraction | bool | str) -> str:
-        """Return a value as an SMT-LIB constant, with a text's number in place of the text."""
-        return write_constant(Fraction(self[value]) if isinstance(value, str) else value)
 
 
 class Prepared:
@@ -33,7 +23,7 @@ class Prepared:
 
         Raises LimitReached if it has no short form without loops, and OutOfTime and UnknownOperator.
         """
-        self._codes = _Codes()
+        self._codes = TextCodes()
         try:
             flat = Basics(deadline).flat(LoopUnroller(self._codes, deadline).unroll(goal))
         except DependsOnData:
@@ -47,10 +37,15 @@ class Prepared:
 
         Raises OutOfTime, LimitReached and CheckerUnavailable.
         """
-        codes = _Codes(self._codes)
-        calls = [f"(simplify (goal {' '.join([codes.write(value) for value in row])}))" for row in rows]
+        codes = TextCodes(self._codes)
+        calls = [f"(simplify (goal {' '.join([_written(value, codes) for value in row])}))" for row in rows]
         answers = z3.ask("\n".join(["(push)", self._definition, *calls, "(pop)"]), deadline).split("\n")
         if len(answers) != len(rows) or not {*answers} <= {"true", "false"}:
             z3.close()
             return [False] * len(rows)
         return [answer == "true" for answer in answers]
+
+
+def _written(value: Fraction | bool | str, codes: TextCodes) -> str:
+    """Return a value as an SMT-LIB constant, with a text's number in place of the text."""
+    return write_constant(Fraction(codes[value]) if isinstance(value, str) else value)

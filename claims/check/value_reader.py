@@ -5,7 +5,7 @@ lies in the domain. Nothing is rounded to fit.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 
 from pydantic import JsonValue
@@ -40,6 +40,7 @@ from proofmint.claims.syntax.places import Excerpt
 from proofmint.claims.syntax.tree import Keyed, ListValue, RecordValue, WrittenValue
 
 _AMOUNT = re.compile(rf"([-+]?)({NUMERAL})(?:\s*/\s*({NUMERAL}))?(?:\s*(%)|\s+({UNIT}))?")
+_MOST_REMEMBERED = 20_000
 _Read = Callable[[WrittenValue, Domain], Value | None]
 
 
@@ -51,6 +52,7 @@ class ValueReader:
         self.sources: list[EarlierValue] = []
         self.defaults: dict[str, JsonValue] = {}  # Those that `read_named` has used, by names like `lines.discount`.
         self._names: list[str] = []  # They lead to the value that is being read.
+        self._scalars: dict[Hashable, tuple[Value, Domain]] = {}
 
     def read_named(self, name: str, node: WrittenValue | None, domain: Domain, read: _Read) -> Value | None:
         """Return an input or a field as `read` gives it. With no node, its domain must let it be left out."""
@@ -78,6 +80,10 @@ class ValueReader:
         return self._read(node, domain, takes_handles=False)
 
     def _read(self, node: WrittenValue, domain: Domain, *, takes_handles: bool) -> Value | None:
+        # The items of a long list repeat, and the key has all that a clear number, flag or text depends on.
+        key = (id(domain), node.text, node.quote, node.place.source) if isinstance(node, Excerpt) else None
+        if key in self._scalars:
+            return self._scalars[key][0]
         with self.diagnostics.at(node.place):
             if domain.type is Plain.UNKNOWN:
                 return None
@@ -107,7 +113,10 @@ class ValueReader:
             value = self._scalar(node.text, domain.type)
             if isinstance(value, Fraction):
                 _check_range(value, domain)
-            self.diagnostics.add_ambiguity("bad-value", _ambiguity(node, domain), node.place)
+            if doubt := _ambiguity(node, domain):
+                self.diagnostics.add_ambiguity("bad-value", doubt, node.place)
+            elif len(self._scalars) < _MOST_REMEMBERED:
+                self._scalars[key] = value, domain  # The domain is kept, so that no other gets its id.
             return value
         return None
 
@@ -260,7 +269,7 @@ def _check_range(value: Fraction, domain: Domain) -> None:
     def refusal(why: str) -> SourceError:
         return SourceError("bad-value", f"{show(value, domain.type)} {why}")
 
-    if domain.step is not None and (value / domain.step).denominator != 1:
+    if domain.step is not None and (value.numerator * domain.step.denominator) % (value.denominator * domain.step.numerator):
         grid = "a whole number" if domain.step == 1 else f"a multiple of {write_number(domain.step)}"
         raise refusal(f"is not {grid}, and it is never rounded to fit; correct it or its type")
     if domain.least is not None and value < domain.least:

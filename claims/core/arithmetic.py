@@ -88,12 +88,12 @@ def to_whole(x: Fraction, mode: Mode) -> int:
             away = rest > 0 and x < 0
         case Mode.CEILING:
             away = rest > 0 and x > 0
-    return -(toward_zero + away) if x < 0 else toward_zero + away
+    return -(toward_zero + away) if x.numerator < 0 else toward_zero + away
 
 
 def _positive_step(step: Fraction) -> Fraction:
     """Return the step. Raises Failure unless it is positive."""
-    if step <= 0:
+    if step.numerator <= 0:
         raise Failure("the step is not positive")
     return step
 

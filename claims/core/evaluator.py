@@ -28,6 +28,7 @@ Value = Fraction | bool | str | tuple["Value", ...] | dict[str, "Value"]
 _STRICT: dict[Op, Callable[..., Any]] = {
     op: one.evaluation for op, one in OPERATORS.items() if callable(one.evaluation)
 }
+_CONST, _BOUND = Op.CONST, Op.BOUND  # Looking a member up in an Enum is slow.
 _STEPS_BETWEEN_LOOKS = 1_000  # at the clock
 _METERED = {op: one.evaluation.function for op, one in OPERATORS.items() if isinstance(one.evaluation, Metered)}
 
@@ -91,12 +92,16 @@ class Evaluator:
 
     def value(self, term: Term, scope: Scope) -> Any:
         """Return the value of a term in a scope. It raises what `evaluate` does, and goes on with the same count."""
-        if term.op is Op.CONST:
+        if (op := term.op) is _CONST:
             return term.data
+        if op is _BOUND:
+            return scope.bound[term.data]
         known = scope.known if term.loose else scope.frame.known
         result = known.get(term)
         if result is None:
-            self.spend(1)
+            self._steps += 1
+            if self._steps > self._next_look:
+                self.spend(0)
             result = known[term] = (self._work_out if term.depth <= SHALLOW else self._work_out_deep)(term, scope)
         return result
 
@@ -130,9 +135,11 @@ class Evaluator:
     def charge_for(self, values: list[Any]) -> None:
         """Count the long numbers among `values`, as reducing one takes time with the square of its length."""
         for value in values:
-            if type(value) is Fraction and (size := arithmetic.bits(value)) > 2048:
-                arithmetic.check_size(size)
-                self.spend((size >> 11) + (min(size, 2 * value.denominator.bit_length()) >> 13) ** 2)
+            if type(value) is Fraction:
+                above, below = value.as_integer_ratio()
+                if (size := (abs(above) | below).bit_length()) > 2048:
+                    arithmetic.check_size(size)
+                    self.spend((size >> 11) + (min(size, 2 * below.bit_length()) >> 13) ** 2)
 
     def is_known(self, term: Term, scope: Scope) -> bool:
         """Return whether the term's value has been worked out."""
@@ -168,8 +175,6 @@ class Evaluator:
                 if term.data.role is NoteRole.DEFINITION and type(unsettled) is Unsettled:
                     raise _UnsettledIn(f"in `{term.data.text}` (line {term.data.place.line}), {unsettled}") from None
                 raise
-        if op is Op.BOUND:
-            return scope.bound[term.data]
         if op is Op.VAR and term in scope.frame.arguments:
             return self._value_elsewhere(*scope.frame.arguments[term])
         match op:

@@ -10,12 +10,16 @@ from proofmint.claims.core import limits
 from proofmint.claims.core.errors import LimitReached
 
 NUMERAL = r"(?:[0-9]+(?:_[0-9]+)*(?:\.[0-9]+(?:_[0-9]+)*)?|\.[0-9]+)"
+_SHORT_DIGITS = 100
 
 
 def read_numeral(written: str) -> Fraction:
     """Return the value of text that matches `NUMERAL`. Raises LimitReached if it has too many digits."""
     digits = written.replace("_", "")
-    if len(digits.replace(".", "")) > limits.WRITTEN_DIGITS:
+    whole, _, decimals = digits.partition(".")
+    if len(digits) <= _SHORT_DIGITS:
+        return Fraction(int(whole + decimals), 10 ** len(decimals))
+    if len(whole) + len(decimals) > limits.WRITTEN_DIGITS:
         raise LimitReached(f"a number may be written with at most {limits.WRITTEN_DIGITS:,} digits")
     return Fraction(Decimal(digits))
 
@@ -27,8 +31,9 @@ def digits_of(whole: int) -> str:
 
 def decimal_places(value: Fraction) -> int | None:
     """Return how many places write `value` exactly, or None if its decimal never ends."""
-    twos = (value.denominator & -value.denominator).bit_length() - 1
-    rest = value.denominator >> twos
+    below = value.denominator
+    twos = (below & -below).bit_length() - 1
+    rest = below >> twos
     fives = (rest.bit_length() - 1) * 1_000_000 // 2_321_929  # just under the logarithm to base 5
     while 5**fives < rest:
         fives += 1
@@ -42,4 +47,4 @@ def write_number(value: Fraction, least_places: int = 0) -> str:
         return f"{digits_of(value.numerator)}/{digits_of(value.denominator)}"
     places = max(places, least_places)
     digits = digits_of(abs(value.numerator) * 10**places // value.denominator).rjust(places + 1, "0")
-    return ("-" if value < 0 else "") + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)
+    return ("-" if value.numerator < 0 else "") + (f"{digits[:-places]}.{digits[-places:]}" if places else digits)

@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from proofmint.claims.core.binding import Definition, expand, substitute
+from proofmint.claims.core import limits
+from proofmint.claims.core.binding import Definition, expand, fresh, substitute
 from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.domains import in_domain
 from proofmint.claims.core.evaluator import Value
@@ -20,6 +21,7 @@ from proofmint.claims.core.real_unknowns import RealUnknowns
 from proofmint.claims.core.reals import FinishedSearches
 from proofmint.claims.core.rule import Case, Input, Named, Rule
 from proofmint.claims.core.terms import TRUE, Op, Term, all_of, make
+from proofmint.claims.core.types import Domain, sort_of
 from proofmint.claims.core.values import as_term, equal
 
 
@@ -120,9 +122,9 @@ class Question:
         searches = FinishedSearches(case.evaluator)
         return replace(self, rule=self.rule.with_assumed(searches.of), condition=searches.of(self.condition))
 
-    def is_answered_on(self, facts: Mapping[Input, Term]) -> Term:
+    def is_answered_on(self, facts: Mapping[Input, Term], definedness: type[Definedness] = Definedness) -> Term:
         """Return the condition that these facts are a legal case that answers the question."""
-        rule = RuleOnFacts(self.rule, facts, self.for_names)
+        rule = RuleOnFacts(self.rule, facts, self.for_names, definedness)
         holds = rule.holds(self.condition)
         return all_of([*rule.legal, holds if self.wanted else ~holds])
 
@@ -149,9 +151,16 @@ class Question:
         return WeakKeyDictionary()
 
 
-def value_question(rule: Rule, named: Named, value: Value) -> Question:
-    """Return the question that a case answers if the definition has this value on it."""
-    return Question(f"mint_{named.name}", rule, (), equal(named.term, as_term(value, named.type), named.type), True)
+def value_question(rule: Rule, named: Named, value: Value, case: Case) -> tuple[Question, Case]:
+    """Return a question and a case that answers it only if the definition has this value on the facts of `case`.
+
+    Beside long lists, a list that is the value is one more fact, so that no term holds its items.
+    """
+    name, kind = f"mint_{named.name}", named.type
+    if case.listed_values <= limits.WRITTEN_OUT_VALUES or not isinstance(value, tuple | dict):
+        return Question(name, rule, (), equal(named.term, as_term(value, kind), kind), True), case
+    stated = Input(fresh("value", sort_of(kind)), Domain.of(kind))
+    return Question(name, rule, (stated,), equal(named.term, stated.term, kind), True), case.with_fact(stated, value)
 
 
 def premise_of(condition: Term) -> Term | None:

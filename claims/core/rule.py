@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
+from proofmint.claims.core import limits
 from proofmint.claims.core.evaluator import Evaluator, Value
 from proofmint.claims.core.source import Place
 from proofmint.claims.core.terms import BOOL, TRUE, Op, Term, make
@@ -95,7 +96,19 @@ class Case:
     @cached_property
     def evaluator(self) -> Evaluator:
         """Return the one evaluator of this case, which remembers what it has worked out."""
-        return Evaluator({declared.term: value for declared, value in self.facts.items()})
+        return Evaluator({declared.term: value for declared, value in self.facts.items()}, self.most_steps)
+
+    @property
+    def most_steps(self) -> int:
+        """Return the limit on the steps for one term, which grows with the case's lists."""
+        return limits.EVALUATION_STEPS + limits.STEPS_FOR_A_LISTED_VALUE * self.listed_values
+
+    def with_fact(self, var: Input, value: Value) -> "Case":
+        """Return the case with a value for a fresh variable too. It shares the evaluator, and so all that that knows."""
+        assert var.term not in self.evaluator.top.known
+        self.evaluator.top.known[var.term] = value
+        vars(wider := Case({**self.facts, var: value}))["evaluator"] = self.evaluator
+        return wider
 
     @cached_property
     def listed_values(self) -> int:

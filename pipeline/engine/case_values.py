@@ -4,6 +4,9 @@ Writing the facts out as terms is quicker for one small case, and its cost grows
 trusted: the kernel's adapters make the theorems.
 """
 
+from typing import TYPE_CHECKING
+
+from proofmint.claims.core import limits
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import LimitReached, OutOfTime
 from proofmint.claims.core.feedback import Feedback
@@ -13,7 +16,13 @@ from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.loop import GRACE_SECONDS, feedback_on_limit
 from proofmint.pipeline.kernel.theorems import Theorem, check_cases_in_lean
 
-_MOST_WRITTEN_OUT = {Level.Z3: 400, Level.LEAN: 100}  # numbers, flags and texts in the lists of a case
+if TYPE_CHECKING:
+    from proofmint.claims.lower.loops.bodies import PlanRequest
+    from proofmint.claims.lower.running import PlanRunner
+
+# From so many listed values on, preparing a rule pays for a single case, and for many.
+_FOR_ONE = {Level.Z3: limits.WRITTEN_OUT_VALUES + 1, Level.LEAN: 100}
+_FOR_MANY = {Level.Z3: 100, Level.LEAN: 0}
 
 
 def confirm_by_values(
@@ -23,8 +32,7 @@ def confirm_by_values(
 
     Raises CheckerUnavailable.
     """
-    is_long = case.listed_values > _MOST_WRITTEN_OUT[checker]
-    if not (is_long or (checker is Level.LEAN and checkers.repeats_questions)):
+    if case.listed_values < (_FOR_MANY if checkers.repeats_questions else _FOR_ONE)[checker]:
         return None
     checkers.show_work(f"{question.name}: {checker}")
     try:
@@ -44,4 +52,16 @@ def _by_lean(checkers: Checkers, question: Question, case: Case, deadline: Deadl
 
 
 def _by_z3(checkers: Checkers, question: Question, case: Case, deadline: Deadline) -> Theorem | Feedback | None:
-    return None
+    from proofmint.claims.lower.loops.computed_case import ComputedCase  # These load NumPy.
+    from proofmint.pipeline.kernel.rows import from_plans
+
+    prover = checkers.plan_prover
+
+    def choose(request: "PlanRequest") -> "PlanRunner | None":
+        deadline.check()
+        return prover.choose(request)
+
+    computed = ComputedCase(question, case, choose, deadline)
+    if not computed.is_answer:
+        return Feedback(kind="failed", message="the plans that Z3 has proved compute that it is false")
+    return from_plans(checkers.z3, computed, [prover.theorems[plan] for plan in computed.plans])

@@ -1,5 +1,6 @@
 """Holds the checkers and proposers of a run, and keeps them running from claim to claim."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -169,6 +170,13 @@ class Checkers:
         from proofmint.prover.cases import LeanCaseChecker
 
         return LeanCaseChecker(self.lean)
+
+    @cached_property
+    def plan_prover(self) -> "PlanProver":
+        """Return the source of proved plans for cases with long lists."""
+        from proofmint.pipeline.features.batch.planned import PlanProver
+
+        return PlanProver(self.z3, threading.Lock(), self.options.timeout / 4)
 
     @property
     def is_lean_sandboxed(self) -> bool:

@@ -60,10 +60,10 @@ def judge_holds(attempt: Attempt, question: Question, case: Case) -> Outcome:
 def judge_value(attempt: Attempt, exact: ExactValue) -> Outcome:
     """Return the outcome of the claim that a definition has the value that the exact evaluator gives."""
     try:
-        question = exact.question
+        statement = exact.statement
     except Failure as failure:
         return Outcome(Status.REFUTED, (rules.EXACT,), describe_failure(failure))
-    return _confirmed(attempt, question, exact.file.given)
+    return _confirmed(attempt, statement.question, statement.case)
 
 
 def judge_always(

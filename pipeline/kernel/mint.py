@@ -19,7 +19,7 @@ from proofmint.claims.check.readings import assumed_by_readers
 from proofmint.claims.core.cases import case_as_json
 from proofmint.claims.core.evaluator import Value
 from proofmint.claims.core.field_units import field_units
-from proofmint.claims.core.obligations import Question, value_question
+from proofmint.claims.core.obligations import value_question
 from proofmint.claims.core.rule import Level, Named, strictest
 from proofmint.claims.core.values import as_json, unit_of
 from proofmint.claims.syntax.digests import digest_of
@@ -86,9 +86,9 @@ class ExactValue:
         return value
 
     @cached_property
-    def question(self) -> Question:
-        """Return the question that the given case answers if the value is right. Raise Failure if there is none."""
-        return value_question(self.file.rule, self.named, self.value)
+    def statement(self) -> CaseStatement:
+        """Return the statement that the value is right in the given case. Raise Failure if there is none."""
+        return CaseStatement(*value_question(self.file.rule, self.named, self.value, self.file.given))
 
 
 def handle_of(rule: str, facts: Mapping[str, JsonValue], name: str, value: JsonValue, unit: str | None) -> str:
@@ -114,19 +114,16 @@ def mint(file: ClaimFile, values: Sequence[ExactValue], run: Verdict, level: Lev
         found = (settles(part, file.rule, claim, level) and not weaker_source(part, sources) for part in left)
         require(any(found), f"the claim {claim.name} has no verdict")
     on_cases = {part.subject: part for part in parts if isinstance(part.subject, CaseStatement)}
-    return {
-        one.named.name: _minted(file, one, on_cases.get(CaseStatement(one.question, file.given)), level)
-        for one in values
-    }
+    facts = case_as_json(file.given) if values else {}
+    return {one.named.name: _minted(file, facts, one, on_cases.get(one.statement), level) for one in values}
 
 
-def _minted(file: ClaimFile, exact: ExactValue, verdict: Verdict | None, level: Level) -> Verified:
+def _minted(file: ClaimFile, facts: Mapping[str, JsonValue], exact: ExactValue, verdict: Verdict | None, level: Level) -> Verified:
     """Return the value if its verdict counts. Raise WrongEvidence if it has none that does."""
     named = exact.named
     if verdict is None or exact.file is not file or not verdict.meets(level) or weaker_source(verdict, file.sources):
         raise WrongEvidence(f"no checker at the level {level} has vouched for the value {named.name}")
     value, unit = as_json(exact.value, named.type), str(unit_of(named.type)) or None
-    facts = case_as_json(file.given)
     assumed = [assumption.text for assumption in file.rule.assumptions]
     assumed += assumed_by_readers([named.term, *(one.term for one in file.rule.assumptions)]) if file.attached else ()
     assumed += [text for source in file.sources for text in source.assumptions]

@@ -1,4 +1,4 @@
-"""The adapters and the rule for the rows of a table.
+"""The adapters and the rule for the rows of a table, and the adapter for a case that plans compute as one row.
 
 Invariants:
 - A row is counted only if a prover has vouched for its results and for the truth of its claims, at the table's level.
@@ -15,11 +15,12 @@ from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.rule import Level
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Flags
+from proofmint.claims.lower.loops.computed_case import ComputedCase
 from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.rows import EvaluatedRows, RowRule
 from proofmint.pipeline.kernel.rules import EXACT, Verdict, conjunction, verdict_from
 from proofmint.pipeline.kernel.seal import SEAL, require, require_sealed
-from proofmint.pipeline.kernel.theorems import Theorem
+from proofmint.pipeline.kernel.theorems import CaseStatement, Theorem
 from proofmint.prover.rows import LeanRowChecker
 from proofmint.z3_checks.plan import prove_plan
 from proofmint.z3_checks.process import Z3
@@ -49,6 +50,14 @@ def check_plan(z3: Z3, plan: Plan, deadline: Deadline) -> Theorem:
     """Return Z3's theorem that the plan computes its terms. Raise WrongPlan, OutOfTime and LimitReached."""
     prove_plan(z3, plan, deadline)
     return Theorem(Level.Z3, z3.version, plan, seal=SEAL)
+
+
+def from_plans(z3: Z3, computed: ComputedCase, theorems: Sequence[Theorem]) -> Theorem:
+    """Return the theorem that a case answers a question, from one of each plan that found so. Raise WrongEvidence."""
+    verdict_from(None, theorems, Level.Z3, computed.plans.__contains__)
+    require(tuple(theorem.statement for theorem in theorems) == computed.plans, "a plan has no theorem")
+    require(computed.is_answer, "the plans do not find that the case answers the question")
+    return Theorem(Level.Z3, z3.version, CaseStatement(computed.question, computed.case), seal=SEAL)
 
 
 def check_columns(lean: LeanRowChecker, rows: ComputedRows) -> Theorem | None:

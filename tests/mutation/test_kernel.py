@@ -267,7 +267,7 @@ def test_the_mint_is_no_stronger_than_the_file(world, claims, change, lean_for, 
         return on_case(question, file.given, [prove(question.about(file.given))], Z3)
 
     parts = [verdict(world.question(name, True), "claims") for name in claims]
-    run = conjunction(parts + [verdict(one.question, "values") for one in exact], Z3)
+    run = conjunction(parts + [verdict(one.statement.question, "values") for one in exact], Z3)
     if mints:
         assert mint(file, exact, run, Z3).keys() == {"y", "z"}
     else:

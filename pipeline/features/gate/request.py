@@ -31,7 +31,7 @@ from proofmint.pipeline.support.invoices.elements import MOST_BYTES, BadInvoice
 
 # A plain text is never taken for a path, as it may have come from the sender.
 RequestValues = Mapping[str, object] | Invoice | bytes | os.PathLike[str]
-MOST_VALUES, DEEPEST = 100_000, 32
+MOST_VALUES, DEEPEST = 1_000_000, 32
 _JSON = JsonReader(integer=str, decimal=str)
 _SHAPE = 'a request is an object of facts and claimed values, like {"amount": "120.00"}'
 _NOT_JSON = {
