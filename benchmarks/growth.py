@@ -33,6 +33,24 @@ def list_items(folder: Path, count: int) -> list[str]:
     return ["rule.yaml"]
 
 
+def list_records(folder: Path, count: int) -> list[str]:
+    """A filter, a sum and a fold over the lines of one statement."""
+    lines = "".join(
+        f"    - {{kind: {('fee', 'sale')[at % 3 > 0]}, amount: {at % 997}.{at % 89 + 10}}}\n" for at in range(count)
+    )
+    (folder / "rule.yaml").write_text(
+        "inputs: {lines: {list: {fields: {kind: [fee, sale], amount: USD}}}}\ndefine:\n"
+        "  tax: sum(round(line.amount * 19%, 0.01 USD, half_up) for line in lines if line.kind == \"sale\")\n"
+        "  reserve: {fold: line in lines, start: 0 USD, next: 'max(0 USD, reserve + line.amount - 500 USD)'}\n"
+        f"mint: [tax, reserve]\ngiven:\n  lines:\n{lines}"
+    )
+    return ["rule.yaml"]
+
+
+def list_items_by_lean(folder: Path, count: int) -> list[str]:
+    return [*list_items(folder, count), "--require", "lean"]
+
+
 def table_rows(folder: Path, count: int) -> list[str]:
     (folder / "rule.yaml").write_text(_TAX)
     with (folder / "rows.csv").open("w") as rows:
@@ -66,7 +84,15 @@ def audited_formulas(folder: Path, count: int) -> list[str]:
     return ["lint", "book.xlsx"]
 
 
-USUAL: dict[Job, int] = {definitions: 150, list_items: 1_000, table_rows: 1_500_000, files: 30, audited_formulas: 5_700}
+USUAL: dict[Job, int] = {
+    definitions: 150,
+    list_items: 10_000,
+    list_records: 10_000,
+    list_items_by_lean: 1_000,
+    table_rows: 1_500_000,
+    files: 30,
+    audited_formulas: 5_700,
+}
 
 
 def cost(job: Job, size: int) -> tuple[float, float]:

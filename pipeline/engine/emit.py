@@ -19,7 +19,8 @@ from proofmint.pipeline.kernel.theorems import Theorem
 from proofmint.pipeline.support.files import DiskFiles
 from proofmint.pipeline.support.output_files import OutputFile, OutputKind
 from proofmint.pipeline.support.paths import PathName
-from proofmint.prover.statement import lean_file, statement_of
+from proofmint.prover.shortcuts import proof_by_shortcuts
+from proofmint.prover.statement import RenderedStatement, lean_file, statement_of
 from proofmint.z3_checks.checker import first_script
 
 _STAMP = re.compile(rb"(?:--|;) Written by Proofmint for ([0-9a-f]{12}), unedited if sha256:([0-9a-f]{64})\n\Z")
@@ -70,8 +71,10 @@ def _texts(attempts: Iterable[Attempt]) -> Iterator[tuple[str, str]]:
             found = evidence.setdefault(task.obligation, {})
             if isinstance(answer, Theorem):
                 found[answer.checker] = answer.evidence
-        for asked, _ in attempt.by_values:
-            evidence.setdefault(asked.question.about(asked.case), {})
+        for asked, result in attempt.by_values:
+            found = evidence.setdefault(written := asked.question.about(asked.case), {})
+            if isinstance(result, Theorem) and result.checker is Level.LEAN:
+                found[Level.LEAN] = proof_by_shortcuts(RenderedStatement(written)) or "by decide +kernel"
     taken: set[str] = set()
     for obligation, found in evidence.items():
         stem = re.sub(r"[^\w.-]+", "_", obligation.name)[:60].lstrip(".-") or "claim"

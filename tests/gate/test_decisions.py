@@ -143,14 +143,24 @@ def test_for_all_claims_are_proved_once_for_each_digest(open_gate, small, tmp_pa
     assert len(proved) == 4  # with no signature, the ledger's word is not taken
 
 
-def test_at_the_lean_level_lean_vouches_for_every_claim(open_gate, small, monkeypatch):
+def test_at_the_lean_level_lean_vouches_for_every_claim(open_gate, small, monkeypatch, write):
     gate = open_gate(more="require: lean\nunique: []\n")
 
     async def together(*budgets):
         return await asyncio.gather(*(gate.adecide(small | {"budget_left": budget}) for budget in budgets))
 
-    for decision in [*asyncio.run(together(98, 99, 100, 101)), gate.decide(small)]:
+    with monkeypatch.context() as patched:
+        patched.delattr("proofmint.pipeline.features.gate.examining.judge_holds")
+        decisions = [*asyncio.run(together(98, 99, 100, 101)), gate.decide(small)]
+    for decision in decisions:
         assert decision and all("lean" in claim.checked_by for claim in decision.claims)
+    assert proofmint.replay(write(json.dumps(gate.certificate(decisions[0])), "cert.json")).reproduced
+    # Lean alone must refuse what the evaluator and Z3 let through.
+    monkeypatch.setattr("proofmint.z3_checks.cases.CaseChecker.confirms", lambda _, __, cases: [True] * len(cases))
+    with monkeypatch.context() as patched:
+        patched.setattr("proofmint.claims.core.evaluator.Evaluator.holds", lambda *_: True)
+        patched.setattr("proofmint.z3_checks.process.Z3.compute", lambda *_: "unsat")
+        assert "lean says" in gate.decide(small | {"budget_left": 97}).claims[0].reason
     monkeypatch.setattr("proofmint.pipeline.features.gate.facts._false_claims", lambda *_: [])
     assert list(map(bool, asyncio.run(together(98, 99, 97, 100)))) == [True, True, False, True]
 

@@ -17,6 +17,7 @@ import numpy as np
 from proofmint.claims.core.arithmetic import Failure
 from proofmint.claims.core.binding import all_below, apply, fresh, replace
 from proofmint.claims.core.deadline import Deadline
+from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.evaluator import Evaluator, MissingInput, Value
 from proofmint.claims.core.obligations import Question
 from proofmint.claims.core.rule import Case
@@ -75,7 +76,7 @@ def _with_folds_guessed(condition: Term, guesser: Evaluator, facts: dict[Term, V
                 if len(guesser.evaluate(items)) <= _MOST_TURNS:
                     continue
                 guess = guesser.evaluate(make(Op.SCAN, items, start, turn, sort=states.sort))
-            except (Failure, MissingInput):  # It may stand in a branch that is not taken.
+            except (Failure, MissingInput, LimitReached):  # It may stand in a branch that is not taken.
                 continue
             facts[states] = guesser.top.known[states] = guess
             before = make(Op.JOIN, list_of([start], start.sort), states, sort=states.sort)
