@@ -40,7 +40,7 @@ def list_records(folder: Path, count: int) -> list[str]:
     )
     (folder / "rule.yaml").write_text(
         "inputs: {lines: {list: {fields: {kind: [fee, sale], amount: USD}}}}\ndefine:\n"
-        "  tax: sum(round(line.amount * 19%, 0.01 USD, half_up) for line in lines if line.kind == \"sale\")\n"
+        '  tax: sum(round(line.amount * 19%, 0.01 USD, half_up) for line in lines if line.kind == "sale")\n'
         "  reserve: {fold: line in lines, start: 0 USD, next: 'max(0 USD, reserve + line.amount - 500 USD)'}\n"
         f"mint: [tax, reserve]\ngiven:\n  lines:\n{lines}"
     )

@@ -38,6 +38,7 @@ class LeanCaseChecker:
     def check(self, question: Question, cases: Sequence[Case], deadline: Deadline) -> Accepted | Feedback:
         """Judge whether all cases, which have facts for the same inputs, are legal and answer the question.
 
+        Feedback is `undecided` if the question cannot be put in this way.
         Raises CheckerUnavailable, LimitReached and OutOfTime.
         """
         variables = tuple(cases[0].facts)
@@ -63,8 +64,11 @@ def _tied_statement(
     if any(term.op is Op.CALL and isinstance(term.data, Search) for term in reachable([goal])):
         return Feedback(kind="undecided", message="the kernel would have to repeat the search for a root")
     statement, meaning = RenderedStatement(Obligation(question.name, variables, (), goal)).meaning()
-    answer = lean.check_meaning(statement, meaning, deadline)
-    return answer if isinstance(answer, Feedback) else statement
+    if isinstance(answer := lean.check_meaning(statement, meaning, deadline), Accepted):
+        answer = lean.check_cases(statement, [], deadline)  # This has the verifier prepare all that cases share.
+    if isinstance(answer, Accepted):
+        return statement
+    return answer if answer.kind == "timeout" else Feedback(kind="undecided", message=answer.message)
 
 
 def _as_data(value: Value, kind: Type) -> JsonValue:

@@ -269,7 +269,9 @@ def _check_range(value: Fraction, domain: Domain) -> None:
     def refusal(why: str) -> SourceError:
         return SourceError("bad-value", f"{show(value, domain.type)} {why}")
 
-    if domain.step is not None and (value.numerator * domain.step.denominator) % (value.denominator * domain.step.numerator):
+    if domain.step is not None and (value.numerator * domain.step.denominator) % (
+        value.denominator * domain.step.numerator
+    ):
         grid = "a whole number" if domain.step == 1 else f"a multiple of {write_number(domain.step)}"
         raise refusal(f"is not {grid}, and it is never rounded to fit; correct it or its type")
     if domain.least is not None and value < domain.least:

@@ -21,13 +21,18 @@ def equation := mkConst `_equation
 theorem by_quick {condition quick : Bool} (same : condition = quick) (computed : quick = true) : condition = true :=
   same.trans computed
 
-/-- No condition depends on an item beyond the length, which is here the last. -/
-noncomputable def listOf {α : Type} (length : Rat) (items : RArray α) : Proofmint.Seq α :=
-  ⟨length, fun index => index.rec fun top _ _ _ => top.rec items.get items.get⟩
+/-- No condition depends on an item at an index that is no place of the list. -/
+noncomputable def listOf {α : Type} (length : Rat) (item : Nat → α) : Proofmint.Seq α :=
+  ⟨length, fun index => index.rec fun top _ _ _ => top.rec item item⟩
+
+def leaf {α : Type} (item : α) (_ : Nat) : α := item
+
+noncomputable def branch {α : Type} (middle : Nat) (below above : Nat → α) (place : Nat) : α :=
+  Bool.rec (motive := fun _ => Nat → α) below above (Nat.ble middle place) place
 
 /-- All that a theorem about cases mentions, beside the statement's own constants. -/
 def constants : Array Name :=
-  #[``by_quick, ``listOf, ``Rat.mk', ``Int.ofNat, ``Int.negSucc, ``Nat.succ_ne_zero, ``RArray.leaf, ``RArray.branch,
+  #[``by_quick, ``listOf, ``Rat.mk', ``Int.ofNat, ``Int.negSucc, ``Nat.succ_ne_zero, ``leaf, ``branch,
     ``And.intro, ``True.intro, ``Eq.refl, ``Bool.true, ``Bool.false, `_condition, `_quick, `_equation]
 
 def isTrue (value : Expr) := mkApp3 (mkConst ``Eq [1]) (mkConst ``Bool) value (toExpr true)
@@ -66,7 +71,7 @@ partial def readValue (env : Kernel.Environment) (type : Expr) (value : Json) : 
   | .app (.const ``Proofmint.Seq _) item, .arr #[.num ⟨length, 0⟩, .arr items] =>
     let items ← items.mapM (readValue env item)
     if some : 0 < items.size then
-      let (leaf, branch) := (.app (mkConst ``RArray.leaf [0]) item, .app (mkConst ``RArray.branch [0]) item)
+      let (leaf, branch) := (.app (mkConst ``leaf) item, .app (mkConst ``branch) item)
       return mkApp3 (mkConst ``listOf) item (numeral length 1) (tree leaf branch (RArray.ofArray items some))
     throw (.userError "a list has no item")
   | .const record _, .arr fields =>

@@ -13,7 +13,7 @@ open Lean Meta Proofmint
 /-- They apply before the parts of a term are rewritten, so that a list is not yet a copy. -/
 def outerRules : List Name :=
   open Columns.Unfiltered in
-  [``Quick.le_eq, ``Quick.lt_eq, ``Quick.isWhole_eq, ``Quick.roundDown_eq, ``map_map, ``len_map, ``all_map, ``fold_map,
+  [``Quick.le_eq, ``Quick.lt_eq, ``Quick.isWhole_eq, ``Quick.toWhole_eq, ``map_map, ``len_map, ``all_map, ``fold_map,
     ``len_kept, ``sum_map_kept, ``sum_kept, ``all_kept, ``fold_kept]
 
 def innerRules : List Name :=

@@ -97,7 +97,49 @@ theorem isWhole_eq : isWhole a = hasNoFraction a := by
   rw [Bool.eq_iff_iff, beq_iff_eq, Nat.beq_eq]
   exact ⟨fun h => h ▸ rfl, fun h => Rat.ext (by simp [Rat.floor, h]) h.symm⟩
 
-theorem roundDown_eq : Proofmint.floor a = .ofInt (floor a) := floor_eq a ▸ rfl
+/-- `Mode.goesAbove` for `whole + rest / d`, which is not negative. -/
+def goesAbove (mode : Mode) (whole rest d : Nat) : Bool :=
+  let isPastHalf := Nat.ble d.succ (Nat.add rest rest)
+  let isHalfOrPast := Nat.ble d (Nat.add rest rest)
+  let isInexact := Nat.ble (nat_lit 1) rest
+  mode.rec (halfUp := isHalfOrPast) (halfDown := isPastHalf) (up := isInexact) (ceiling := isInexact) (down := false)
+    (floor := false) (halfEven := isPastHalf || (isHalfOrPast && Nat.beq (Nat.mod whole 2) 1))
+
+theorem goesAbove_eq (mode : Mode) {n : Nat} (hn : a.num = n) :
+    mode.goesAbove a = goesAbove mode (n / a.den) (n % a.den) a.den := by
+  have positive : (0 : Rat) < a.den := Rat.natCast_pos.2 a.den_pos
+  have whole : a.floor = (n / a.den : Nat) := by rw [Rat.floor_def, hn]; rfl
+  have scaled : (a - a.floor) * a.den = (n % a.den : Nat) := by
+    have value : a * a.den = n := by
+      conv => lhs; lhs; rw [← Rat.mkRat_self a, Rat.mkRat_eq_div, hn]
+      exact Rat.div_mul_cancel (Rat.ne_of_gt positive)
+    have parts := congrArg (Nat.cast (R := Rat)) (Nat.div_add_mod n a.den)
+    rw [whole, Rat.intCast_natCast]; push_cast at parts; grind
+  have below (c : Rat) := scaled ▸ Rat.mul_lt_mul_right positive (a := c) (b := a - a.floor)
+  have above (c : Rat) := scaled ▸ Rat.mul_lt_mul_right positive (a := a - a.floor) (b := c)
+  generalize n % a.den = rest at *
+  have inexact : 0 < a - a.floor ↔ 1 ≤ rest := by rw [← below, Rat.zero_mul, Rat.natCast_pos]; rfl
+  have past : 0.5 < a - a.floor ↔ a.den < rest + rest := by rw [← below, ← Rat.natCast_lt_natCast]; push_cast; grind
+  have short : a - a.floor < 0.5 ↔ rest + rest < a.den := by rw [← above, ← Rat.natCast_lt_natCast]; push_cast; grind
+  have low : (0 : Rat) ≤ a.floor := by rw [whole, Rat.intCast_natCast]; exact Rat.natCast_nonneg
+  have := Rat.floor_le a
+  have odd : a.floor % 2 = 1 ↔ Nat.mod (n / a.den) 2 = 1 := by show _ ↔ n / a.den % 2 = 1; omega
+  cases mode <;> rw [Bool.eq_iff_iff] <;>
+    simp only [Mode.goesAbove, goesAbove, Nat.add_eq, Bool.or_eq_true, Bool.and_eq_true, decide_eq_true_eq, beq_iff_eq,
+      Nat.ble_eq, Nat.beq_eq, odd] <;> grind
+
+def ofNat (n : Nat) : Rat := ⟨.ofNat n, nat_lit 1, Nat.one_ne_zero, Nat.coprime_one_right n⟩
+
+def rounded (mode : Mode) (a : Rat) : Rat := a.rec fun top d _ _ => top.rec (negSucc := fun _ => toWhole mode a) fun n =>
+  ofNat ((goesAbove mode (Nat.div n d) (Nat.mod n d) d).rec (Nat.div n d) (Nat.div n d).succ)
+
+theorem toWhole_eq (mode : Mode) : toWhole mode a = rounded mode a := by
+  have same := @goesAbove_eq a mode
+  obtain ⟨n | n, d, _, _⟩ := a
+  · show _ = ofNat ((goesAbove mode (n / d) (n % d) d).rec (n / d) (n / d).succ)
+    rw [toWhole, toInt, same (n := n) rfl, Rat.floor_def]
+    cases goesAbove mode (n / d) (n % d) d <;> rfl
+  · rfl
 
 def pick (condition : Bool) (yes no : α) : α := condition.rec no yes
 theorem cond_eq (condition : Bool) (yes no : α) : cond condition yes no = pick condition yes no := by

@@ -118,7 +118,9 @@ def mint(file: ClaimFile, values: Sequence[ExactValue], run: Verdict, level: Lev
     return {one.named.name: _minted(file, facts, one, on_cases.get(one.statement), level) for one in values}
 
 
-def _minted(file: ClaimFile, facts: Mapping[str, JsonValue], exact: ExactValue, verdict: Verdict | None, level: Level) -> Verified:
+def _minted(
+    file: ClaimFile, facts: Mapping[str, JsonValue], exact: ExactValue, verdict: Verdict | None, level: Level
+) -> Verified:
     """Return the value if its verdict counts. Raise WrongEvidence if it has none that does."""
     named = exact.named
     if verdict is None or exact.file is not file or not verdict.meets(level) or weaker_source(verdict, file.sources):

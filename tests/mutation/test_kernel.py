@@ -24,7 +24,6 @@ from proofmint.pipeline.kernel.rules import Verdict, conjunction, for_all_cases,
 from proofmint.pipeline.kernel.seal import SEAL, WrongEvidence
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.kernel.theorems import (
-    CaseStatement,
     Theorem,
     check_cases,
     check_draft,

@@ -87,11 +87,17 @@ def _with_folds_guessed(condition: Term, guesser: Evaluator, facts: dict[Term, V
 
 def _each_follows(states: Term, items: Term, turn: Term) -> Term:
     """Return the condition that each state after the first is the turn on the one before it and on an item."""
-    return all_below(length(items), lambda at: _same(item(states, at + 1), apply(turn, item(states, at), item(items, at))))
+    return all_below(
+        length(items), lambda at: _same(item(states, at + 1), apply(turn, item(states, at), item(items, at)))
+    )
 
 
 def _is_flat(sort: Sort) -> bool:
-    return all(_is_flat(part) for _, part in sort.fields) if isinstance(sort, RecordSort) else not isinstance(sort, ListSort)
+    return (
+        all(_is_flat(part) for _, part in sort.fields)
+        if isinstance(sort, RecordSort)
+        else not isinstance(sort, ListSort)
+    )
 
 
 def _same(a: Term, b: Term) -> Term:
