@@ -104,7 +104,7 @@ class Case:
         return limits.EVALUATION_STEPS + limits.STEPS_FOR_A_LISTED_VALUE * self.listed_values
 
     def with_fact(self, var: Input, value: Value) -> "Case":
-        """Return the case with a value for a fresh variable too. It shares the evaluator, and so all that that knows."""
+        """Return the case with a value for a fresh variable too. The two share their evaluator."""
         assert var.term not in self.evaluator.top.known
         self.evaluator.top.known[var.term] = value
         vars(wider := Case({**self.facts, var: value}))["evaluator"] = self.evaluator

@@ -27,13 +27,14 @@ from proofmint.pipeline.kernel.theorems import CaseStatement, Theorem, check_cas
 from proofmint.pipeline.support.files import DiskFiles
 
 MODES = ("half_up", "half_down", "half_even", "up", "down", "floor", "ceiling")
+ROUNDINGS = " + ".join(f"{3**at} * round(l.price * rate, 0.5, {mode})" for at, mode in enumerate(MODES))
 RULE = f"""\
 inputs:
   rate: number
   lines:
     list: {{fields: {{kind: [a, b], who: text, price: number, on: date, paid: bool, parts: {{list: integer}}}}}}
 define:
-  rounded: '[{" + ".join(f"{3**at} * round(l.price * rate, 0.5, {mode})" for at, mode in enumerate(MODES))} for l in lines]'
+  rounded: '[{ROUNDINGS} for l in lines]'
   kept: '[l for l in lines if l.kind == "a" and not l.paid or l.who == "x"]'
   due: sum(mod(l.price, 3) / rate + day(add_months(l.on, sum(l.parts))) for l in kept)
   scale: {{brackets: due, table: {{0: 1%, 20: 2%, 900: 3%}}}}
@@ -100,6 +101,16 @@ def test_a_case_that_fails_or_is_not_legal_is_refused(write, lean_checkers, leve
         {listed: (*first, last | {"parts": (Fraction(1, 2),)})},
     ):
         assert answer(lean_checkers, level, question, Case(file.given.facts | wrong)).kind in ("failed", "rejected")
+
+
+def test_plans_bound_the_real_numbers_of_a_long_list_and_never_deny_them(write, z3_checkers):
+    text = "inputs: {xs: {list: integer}}\ndefine: {y: 'sum(round(sqrt(x) + 1, 0.01, half_up) for x in xs)'}\nmint: y\n"
+    file = load(write(f"{text}given: {{xs: {[2, 3] * 501}}}"), DiskFiles())
+    right, wrong = (value_question(file.rule, file.mint[0], Fraction(y), file.given) for y in ("2575.14", "2575.15"))
+    assert isinstance(answer(z3_checkers, Level.Z3, *right), Theorem)
+    assert answer(z3_checkers, Level.Z3, *wrong) is None
+    assert isinstance(answer(z3_checkers, Level.Z3, replace(wrong[0], wanted=False), file.given), Theorem)
+    assert answer(z3_checkers, Level.Z3, replace(right[0], wanted=False), file.given) is None
 
 
 def test_one_wrong_case_among_several_gives_no_theorem_by_lean(write, lean_checkers):

@@ -20,6 +20,7 @@ from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.evaluator import Evaluator, MissingInput, Value
 from proofmint.claims.core.obligations import Question
+from proofmint.claims.core.reals import has_bounds
 from proofmint.claims.core.rule import Case
 from proofmint.claims.core.terms import (
     ListSort,
@@ -40,6 +41,7 @@ from proofmint.claims.lower.loops.bodies import PlanChooser
 from proofmint.claims.lower.loops.frames import Evaluation, FrameProgram
 from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
+from proofmint.claims.lower.real_numbers import RealNumbers
 from proofmint.claims.lower.text_codes import TextCodes
 
 _FINEST_STEP = 10**18
@@ -53,7 +55,8 @@ class ComputedCase:
         """Evaluate the question. Raise OutOfTime, Disagreement, and LimitReached if no plans can."""
         codes, variables = TextCodes(), {var: fresh("fact", var.term.sort) for var in case.facts}
         rewrite = FrameRewriter(codes, deadline).rewrite
-        condition = rewrite(question.is_answered_on(variables, LinearDefinedness))
+        asked = _on_real_numbers(question)
+        condition = rewrite(asked.is_answered_on(variables, LinearDefinedness))
         facts = {variables[var]: _coded(value, codes) for var, value in case.facts.items()}
         guesser = Evaluator(facts, case.most_steps)
         condition = rewrite(_with_folds_guessed(condition, guesser, facts))
@@ -63,6 +66,17 @@ class ComputedCase:
         assert isinstance(truth, Amounts)
         self.question, self.case, self.plans = question, case, tuple(evaluation.plans)
         self.is_answer = bool(truth.flags[0]) and not evaluation.is_left[0]
+        if asked is not question and not self.is_answer:
+            raise LimitReached("the bounds of a plan do not settle it")
+
+
+def _on_real_numbers(question: Question) -> Question:
+    """Return the question, or one with real functions that a case answers only if it answers this one."""
+    if not has_bounds([question.condition, *(assumed.term for assumed in question.rule.assumptions)]):
+        return question
+    # Such a term may fail where its source does not, so a condition counts as false only if it has a value.
+    real, condition = RealNumbers().of, question.condition if question.wanted else ~question.condition
+    return Question(question.name, question.rule.with_assumed(real), question.for_names, real(condition), True)
 
 
 def _with_folds_guessed(condition: Term, guesser: Evaluator, facts: dict[Term, Value]) -> Term:
