@@ -47,10 +47,6 @@ def list_records(folder: Path, count: int) -> list[str]:
     return ["rule.yaml"]
 
 
-def list_items_by_lean(folder: Path, count: int) -> list[str]:
-    return [*list_items(folder, count), "--require", "lean"]
-
-
 def table_rows(folder: Path, count: int) -> list[str]:
     (folder / "rule.yaml").write_text(_TAX)
     with (folder / "rows.csv").open("w") as rows:
@@ -88,7 +84,6 @@ USUAL: dict[Job, int] = {
     definitions: 150,
     list_items: 10_000,
     list_records: 10_000,
-    list_items_by_lean: 1_000,
     table_rows: 1_500_000,
     files: 30,
     audited_formulas: 5_700,
