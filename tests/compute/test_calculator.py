@@ -81,7 +81,7 @@ def test_a_failure_and_a_false_condition_are_refuted(calculator, expression):
         # A certificate could not replay any of these.
         ("x", {"x": "\udcff"}, ("input x", 1, 1), "not text"),
         ("1", {"x": {"k" * 2000: 1}}, ("input x", 1, 1), "1,000 characters"),
-        ("1", {"x": ["a" * 9000] * 500}, ("input x", 1, 1), "4 MiB"),
+        ("1", {"x": ["a" * 9000] * 1900}, ("input x", 1, 1), "16 MiB"),
         ("1", {"result": "1"}, ("input result", 1, 1), "another name"),
     ],
 )

@@ -17,6 +17,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     code = Status.ERROR.exit_code
+    gc.set_threshold(50_000)  # At the usual 700, a long list spends a third of its time in collections.
 
     def run() -> None:
         nonlocal code
