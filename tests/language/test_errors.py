@@ -77,7 +77,7 @@ LAUGHS = "title: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
     f"k{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 8)}]\n" for n in range(1, 12)
 )
 PAST_A_LIMIT = {
-    "file size": "# " + "x" * 5 * 2**20,
+    "file size": "# " + "x" * 17 * 2**20,
     "YAML depth": "title: " + "[" * 100 + "]" * 100,
     "aliases": LAUGHS,
     "brackets": f"claims:\n  a: {'(' * 5000}true{')' * 5000}",
