@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 # For each heading of the page: the files that are trusted with all that they import, and those trusted by themselves.
 USES = {
     "Claim files": (
-        "pipeline/kernel/{mint,rules,theorems} claims/check/loader",
+        "pipeline/kernel/{mint,rules,theorems} claims/check/loader prover/cases",
         "pipeline/support/files pipeline/engine/{run,outcome,report,checkers,reviewers,verification,roots}"
         " pipeline/engine/{drafted_run,wording_terms}",
     ),

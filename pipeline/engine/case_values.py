@@ -4,6 +4,7 @@ Writing the facts out as terms is quicker for one small case, and its cost grows
 trusted: the kernel's adapters make the theorems.
 """
 
+import threading
 from typing import TYPE_CHECKING
 
 from proofmint.claims.core import limits
@@ -53,9 +54,11 @@ def _by_lean(checkers: Checkers, question: Question, case: Case, deadline: Deadl
 
 def _by_z3(checkers: Checkers, question: Question, case: Case, deadline: Deadline) -> Theorem | Feedback | None:
     from proofmint.claims.lower.loops.computed_case import ComputedCase  # These load NumPy.
+    from proofmint.pipeline.engine.plans.proving import PlanProver
     from proofmint.pipeline.kernel.rows import from_plans
 
-    prover = checkers.plan_prover
+    is_kept = checkers.repeats_questions
+    prover = checkers.plan_prover if is_kept else PlanProver(checkers.z3, threading.Lock(), deadline.remaining / 4)
 
     def choose(request: "PlanRequest") -> "PlanRunner | None":
         deadline.check()

@@ -26,6 +26,7 @@ from proofmint.prover.lean import Lean
 from proofmint.z3_checks.process import MEMORY_MEGABYTES, Z3, executable
 
 if TYPE_CHECKING:
+    from proofmint.pipeline.engine.plans.proving import PlanProver
     from proofmint.pipeline.engine.tactic_search import DojoProposer
     from proofmint.proposer.models.model import Model
     from proofmint.prover.cases import LeanCaseChecker
@@ -173,8 +174,8 @@ class Checkers:
 
     @cached_property
     def plan_prover(self) -> "PlanProver":
-        """Return the source of proved plans for cases with long lists."""
-        from proofmint.pipeline.features.batch.planned import PlanProver
+        """Return the plans for long lists that are kept from case to case, where questions are repeated."""
+        from proofmint.pipeline.engine.plans.proving import PlanProver
 
         return PlanProver(self.z3, threading.Lock(), self.options.timeout / 4)
 

@@ -1,4 +1,4 @@
-"""Chooses a plan for each body of a rule, and has Z3 prove it. These are the fast and the wide path.
+"""Sends groups of rows through proved plans. These are the fast and the wide path.
 
 Nothing here need be trusted: `PlannedBody` checks that a plan is for its lanes, and the kernel asks for its theorem.
 """
@@ -12,20 +12,17 @@ import numpy as np
 
 from proofmint.claims.core.binding import reachable
 from proofmint.claims.core.deadline import Deadline
-from proofmint.claims.core.errors import CheckerUnavailable, Disagreement, LimitReached, OutOfTime
+from proofmint.claims.core.errors import LimitReached, OutOfTime
 from proofmint.claims.core.terms import ListSort, Op
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.claims.lower.loops.bodies import PlanRequest
 from proofmint.claims.lower.loops.nested import TooManyItems
-from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.rows import RowProgram, RowRule
 from proofmint.claims.lower.running import PlanRunner
+from proofmint.pipeline.engine.plans.proving import PlanProver
 from proofmint.pipeline.features.batch.leaves import RowGroup, out_of_bounds
-from proofmint.pipeline.features.batch.plan_choice import PlanDrafter
-from proofmint.pipeline.kernel.rows import check_plan
 from proofmint.pipeline.kernel.theorems import Theorem
-from proofmint.z3_checks.plan import WrongPlan
 from proofmint.z3_checks.process import Z3
 
 FEWEST_ROWS = 6  # Below this, checking each row costs less than proving a plan, unless the rule has lists.
@@ -39,33 +36,6 @@ class PlannedGroup:
     rows: Rows
     computed: ComputedRows
     theorems: tuple[Theorem, ...]
-
-
-class PlanProver(PlanDrafter):
-    """Answers requests with proved plans, and keeps their theorems. Any thread may use it, as `proving` guards Z3."""
-
-    def __init__(self, z3: Z3, proving: threading.Lock, seconds: float) -> None:
-        """Take the time for each plan."""
-        super().__init__(proving)
-        self._z3, self._seconds = z3, seconds
-        self.theorems: dict[Plan, Theorem] = {}
-        self.is_closed = False
-
-    def choose(self, request: PlanRequest) -> PlanRunner | None:
-        """Return a proved plan for all lanes or for some, or None if there is none. Raise CheckerUnavailable."""
-        if self.is_closed:
-            raise CheckerUnavailable("the run was stopped")
-        return super().choose(request)
-
-    def admits(self, plan: Plan) -> bool:
-        """Return whether Z3 proves a plan in time. Raise CheckerUnavailable."""
-        try:
-            self.theorems[plan] = check_plan(self._z3, plan, Deadline.after(self._seconds))
-        except (LimitReached, OutOfTime, RecursionError):
-            return False
-        except WrongPlan as wrong:
-            raise Disagreement(f"a plan for the rows is not proved, as {str(wrong)[:600]}") from None
-        return True
 
 
 class Planner:

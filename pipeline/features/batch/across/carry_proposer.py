@@ -20,10 +20,10 @@ from proofmint.claims.lower.integer_columns import Amounts, Flags, Rows, bit_len
 from proofmint.claims.lower.loops.frames import Evaluation, FrameProgram
 from proofmint.claims.lower.loops.nested import Records, ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow, RowProgram, RowRule
+from proofmint.pipeline.engine.plans.choice import PlanDrafter
 from proofmint.pipeline.features.batch.across.provers import NO_RESULT
 from proofmint.pipeline.features.batch.across.stacking import end_to_end, shortened
 from proofmint.pipeline.features.batch.columns import Texts
-from proofmint.pipeline.features.batch.plan_choice import PlanDrafter
 from proofmint.proposer.recurrences import MOST_BITS, Recurrence
 
 _FEWEST_LANES = 100  # With fewer sequences in a turn, the compiled loop is quicker,

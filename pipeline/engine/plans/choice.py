@@ -16,7 +16,7 @@ from proofmint.claims.core.terms import Term
 from proofmint.claims.lower.loops.bodies import PlanRequest, leaf_variable
 from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.running import PlanRunner
-from proofmint.pipeline.features.batch.plan_ranges import Ranges, ranges_of, usual_ranges
+from proofmint.pipeline.engine.plans.ranges import Ranges, ranges_of, usual_ranges
 from proofmint.proposer.planning import draft_plan
 from proofmint.proposer.planning.fixed_point import NARROW_BITS
 
