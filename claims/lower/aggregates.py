@@ -87,6 +87,7 @@ class ReducedClaim:
         self._of_row: dict[Term, dict[Term, Term]] = {}  # For each row in scope, what stands for its steps by keys.
         self._known: dict[Term, Term] = {}
         self.counts_false: dict[Term, Term] = {}  # The step of each `all` counts the rows on which this is false.
+        self.unrolled: list[tuple[Term, list[Term]]] = []  # The list and the parts of each `all` that is written out.
         self.condition = self._reduced(claim.condition.term)
 
     @property
@@ -126,6 +127,7 @@ class ReducedClaim:
             return found
         if op in (Op.ALL, Op.MAP) and (count := self._count(args[0])) is not None and count <= MOST_UNROLLED:
             each = [self._reduced(apply(args[1], item(args[0], at))) for at in range(count)]
+            self.unrolled += [(args[0], each)] if op is Op.ALL else []
             return all_of(each) if op is Op.ALL else list_of(each, args[1].sort)
         return term.with_args(map(self._reduced, args))
 

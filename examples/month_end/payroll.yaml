@@ -9,6 +9,8 @@ define:
   levy: round(6% * min(gross, max(0, 1500 GBP - earned_before)), 0.01 GBP, half_up)
   net: gross - levy
   earned_to_date: earned_before + gross
+claims:
+  levy_is_capped: {always: levy <= 90 GBP}
 table:
   key: [employee, week]
   sequence: {by: [employee], order: week}

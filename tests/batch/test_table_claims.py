@@ -123,10 +123,12 @@ def test_a_refutation_gives_both_sides_or_the_rows(run):
         "sum(r.gross for r in rows) == total",
         "all(r.gross < total / 5 for r in rows)",
         "all(len([s for s in rows if s.hours < r.hours]) < 7 for r in rows)",
+        'all(any(r.dept == d for r in rows) for d in ["Ops", "IT"])',
         mild={"holds": "any(r.hours > 8 for r in rows)", "advisory": "true"},
     )
     report = run(rule, "Payroll\n" + SMALL.replace("10,30", "10,31"), values={"total": "350"})
-    mild, total, each, rank = report.claims
+    mild, total, each, rank, listed = report.claims
+    assert listed.reason.startswith('for "IT", no row of ')
     assert "is 360.00 GBP and `total` is 350.00 GBP, a difference of 10.00 GBP" in total.reason
     assert each.reason.startswith("on row 9 of ") and each.reason.endswith("also false on row 10")
     assert rank.reason.startswith("on row 10 of ")

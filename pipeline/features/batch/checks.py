@@ -17,8 +17,7 @@ from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.row_view import row_view, terms_across
 from proofmint.pipeline.features.batch.set_values import read_set
 
-# This claim is true of every row, so its verdict counts the rows whose values a prover has vouched for. No name that
-# a user writes ends in a space.
+# This claim is true of every row, so its verdict counts the rows whose values a prover has vouched for.
 HAS_VALUES = " has values "
 
 
@@ -61,7 +60,7 @@ class Checks:
             constants=constants,
             results=self.results,
             claimed=tuple(layout.claimed),
-            claims={claim.name: claim.condition.term for claim in self.claims} | has_values,
+            claims=has_values | {claim.name: claim.condition.term for claim in self.claims},
             counted=tuple(claim.name for claim in self.claims if not claim.advisory),
             codes={text: code for code, text in enumerate(known.by_code)},
         )

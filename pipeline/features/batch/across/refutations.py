@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
 
+from proofmint.claims.core.evaluator import MissingInput
 from proofmint.claims.core.rule import Case
 from proofmint.claims.core.source import quoted
-from proofmint.claims.core.terms import Op, Term, bare, walk
-from proofmint.claims.core.types import Quantity
+from proofmint.claims.core.terms import Op, Term, all_of, bare, walk
+from proofmint.claims.core.types import Plain, Quantity
 from proofmint.claims.core.values import show
+from proofmint.claims.lower.aggregates import ReducedClaim
 from proofmint.claims.lower.integer_columns import Flags, Rows
 from proofmint.pipeline.engine.reasons import why_not
 from proofmint.pipeline.features.batch.tally import SHOWN
@@ -48,12 +51,24 @@ class FalseRows:
         return f"{said}. It is also false on row{'s' * (self.count > 2)} {', '.join(map(str, self.first[1:]))}{more}"
 
 
-def why_false(condition: Term, case: Case, false_rows: Mapping[str, FalseRows], table: str) -> str:
+def why_false(reduced: ReducedClaim, case: Case, false_rows: Mapping[str, FalseRows], table: str) -> str:
     """Return why a reduced claim is false. `false_rows` are by the name of the step that counts them."""
-    reason = why_not(condition, case)
+    reason = why_not(reduced.condition, case)
     for name, rows in reversed(list(false_rows.items())):  # A later step's reason may name an earlier one.
         reason = reason.replace(f"{quoted(name)} is {'false' if rows.count else 'true'}", rows.in_words(table))
-    return reason + _difference(condition, case)
+    return _false_item(reduced, case) + reason + _difference(reduced.condition, case)
+
+
+def _false_item(reduced: ReducedClaim, case: Case) -> str:
+    """Return the first item on which the claim is false, if the claim is an `all` over a list other than the rows."""
+    for items, each in reduced.unrolled:
+        if all_of(each) is bare(reduced.condition):
+            at = next(at for at, one in enumerate(each) if not case.evaluator.holds(one))
+            with suppress(MissingInput):
+                if isinstance(value := case.evaluator.evaluate(items)[at], str):
+                    return f"for {show(value, Plain.TEXT)}, "
+            return f"at index {at}, "
+    return ""
 
 
 def with_row_numbers(reason: str, condition: Term, rows: Term, numbers: Rows, table: str) -> str:

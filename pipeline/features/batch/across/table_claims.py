@@ -131,7 +131,7 @@ class _Judge:
                     raise
                 self.stopped[step.var.data] = stopped.outcome
         try:
-            return self._closed(reduced.condition, self._whole_list() if needs_list else {})
+            return self._closed(reduced, self._whole_list() if needs_list else {})
         except _NoStep as stopped:  # The claim itself may never read the field that failed.
             return Outcome(Status.UNKNOWN, reason=stopped.outcome.reason)
         except Unconfirmed as unconfirmed:
@@ -231,9 +231,9 @@ class _Judge:
         self.kinds[self.claim.rows.data] = ListOf(kind)
         return {self.claim.rows.data: Lists.of(np.array([len(order)]), rows.only(order))}
 
-    def _closed(self, condition: Term, cells: Mapping[str, ValueColumn]) -> Outcome:
+    def _closed(self, reduced: ReducedClaim, cells: Mapping[str, ValueColumn]) -> Outcome:
         """Return the outcome of the reduced claim. Raise Unconfirmed."""
-        rule = self._rule({}, {self.claim.name: condition})
+        rule = self._rule({}, {self.claim.name: (condition := reduced.condition)})
         case = rule.check.case_of(rule.facts_at(cells, 0, self.table.texts))
         try:
             holds = case.evaluator.evaluate(condition)
@@ -244,7 +244,7 @@ class _Judge:
         verdict = conjunction([*self.folder.verdicts, last], self.check.level)
         if holds:
             return Outcome.of(verdict)
-        reason = why_false(condition, case, self.false_rows, self.name)
+        reason = why_false(reduced, case, self.false_rows, self.name)
         if cells:
             numbers = np.sort(np.concatenate([numbers for numbers, _ in self.table.pieces()]))
             reason = with_row_numbers(reason, condition, self.claim.rows, numbers, self.name)
