@@ -12,7 +12,7 @@ from proofmint.claims.core.binding import Definition
 from proofmint.claims.core.notes import Table
 from proofmint.claims.core.reals import EXP, LOG, SIGN, SQRT, FromBounds, has_bounds
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import Op, Term, choose, is_whole, make, number
+from proofmint.claims.core.terms import ZERO, Op, Term, choose, is_whole, make, number
 
 _NO_VALUE = Table((), is_written=False)
 
@@ -42,7 +42,7 @@ class RealNumbers:
         if is_real and term.op is Op.POW and (args[1].op is not Op.CONST or args[1].data.denominator != 1):
             x, y = args
             has_value = (x > 0) | (x.eq(0) & (y >= 0)) | ((x < 0) & is_whole(y))
-            return make(Op.AFTER, x, y, _provided(has_value, make(Op.REAL_POWER, x, y)))
+            return _provided(has_value, make(Op.REAL_POWER, x, y))
         if term.op is not Op.CALL:
             return term.with_args(args)
         if is_real and term.data in (EXP, LOG, SQRT, SIGN):
@@ -69,7 +69,8 @@ def _is_solve(term: Term) -> bool:
 
 
 def _provided(condition: Term, value: Term) -> Term:
-    return make(Op.TABLE, condition, value, data=_NO_VALUE)
+    """Return a term that fails unless the condition holds. It unfolds to `value` itself, and to no branch."""
+    return make(Op.AFTER, make(Op.TABLE, condition, ZERO, data=_NO_VALUE), value)
 
 
 def _real_function(function: Definition, x: Term) -> Term:

@@ -18,7 +18,7 @@ from proofmint.proposer.planning.nodes import NodeBuilder
 NARROW_BITS = 60  # A sum of two such numbers is still a factor for a double-word step.
 _ROOM = 8  # times the sample's greatest value, for later rows
 _WORTH_A_CAP = 6  # bits of a product that its factors' ranges would waste
-_SUMMED_BITS = 6
+_SUMMED_BITS = 56
 _LONGEST_ODD_BITS = 32  # of a step, which is otherwise made a power of two
 _SURE_GUESS_BITS = 112  # A float's guess at the quotient of a longer dividend needs Python's integers.
 
@@ -80,9 +80,9 @@ class FixedPointArithmetic:
         return x if self._is_plain(_size(x), x.step) else self.binary(x)
 
     def for_summing(self, x: FixedPoint) -> FixedPoint:
-        """Return bounds of which thousands add up within the bits. Like plans get one step, which is a power of 16."""
-        step = self._finest(_size(x) * x.step, Fraction(1)) * 2**_SUMMED_BITS
-        return self.rescaled(x, step * 2 ** ((step.denominator.bit_length() - step.numerator.bit_length()) % 4))
+        """Return bounds of which hundreds add up in 64 bits. Their step is a power of 256, so that plans agree on it."""
+        bits = max(1, ceil(_size(x) * x.step)).bit_length()
+        return self.rescaled(x, Fraction(2) ** (-(-bits // 8) * 8 - _SUMMED_BITS))
 
     def rescaled(self, x: FixedPoint, step: Fraction) -> FixedPoint:
         ratio = x.step / step

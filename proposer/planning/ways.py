@@ -70,8 +70,8 @@ def way_to_bound(known: Compiled, term: Term) -> Way | None:
             is_whole = known.form(args[1]) and np.allclose(exponent, np.round(exponent), rtol=1e-12, atol=0)
             return Way("whole" if is_whole else "logarithm")
         case Op.EXP:
-            sizes = np.abs(known.estimates(args[0]))
-            size = 1.5 * sizes[sizes < _LARGEST_EXPONENT].max(initial=0)
+            seen = known.estimates(args[0])
+            size = 1.5 * np.abs(seen[(-limits.EXP_ARGUMENT < seen) & (seen < _LARGEST_EXPONENT)]).max(initial=0)
             if size > SERIES_RADIUS and args[0].op is not Op.NOTE:  # A marked argument is halved already.
                 return Way("halving", int(size / SERIES_RADIUS).bit_length())
             return Way("series", next(n for n in count(1) if factorial(n + 1) / SERIES_RADIUS ** (n + 1) > 2**bits))
