@@ -16,7 +16,6 @@ from proofmint.claims.lower.plan import FixedPoint, PlanNode
 from proofmint.proposer.planning.nodes import NodeBuilder
 
 NARROW_BITS = 60  # A sum of two such numbers is still a factor for a double-word step.
-_ROOM = 8  # times the sample's greatest value, for later rows
 _WORTH_A_CAP = 6  # bits of a product that its factors' ranges would waste
 _SUMMED_BITS = 56
 _LONGEST_ODD_BITS = 32  # of a step, which is otherwise made a power of two
@@ -26,6 +25,7 @@ _SURE_GUESS_BITS = 112  # A float's guess at the quotient of a longer dividend n
 class FixedPointArithmetic:
     def __init__(self, nodes: NodeBuilder, bits: int) -> None:
         self._nodes, self._bits, self._limit = nodes, bits, 1 << bits
+        self._spare = 8 << (bits - NARROW_BITS) // 6  # Later rows may have so many times the sample's greatest value.
 
     def point(self, node: PlanNode, step: Fraction, when: PlanNode) -> FixedPoint:
         """Return the bounds of an exact number."""
@@ -34,7 +34,7 @@ class FixedPointArithmetic:
     def _room(self, x: FixedPoint) -> int:
         """Return how many steps in size to allow a number, from the rows of the sample where it has a bound."""
         ends = self._nodes.seen(x.low, x.has_low), self._nodes.seen(x.high, x.has_high)
-        return _ROOM * (1 + max(int(abs(end).max(initial=0)) for end in ends))
+        return self._spare * (1 + max(int(abs(end).max(initial=0)) for end in ends))
 
     # Each of these gives other bounds on the same number, or its argument if that will do.
 
@@ -191,7 +191,7 @@ class FixedPointArithmetic:
         where = nodes.both(a.has_low, b.has_low)
         nodes.cited = cited
         seen = (nodes.floats(a.low, where) + 1) * (nodes.floats(b.low, where) + 1)
-        most = _ROOM * int(seen.max(initial=1))
+        most = self._spare * int(seen.max(initial=1))
         if a != b or not len(seen):
             return most
         return min(most, max(int(np.quantile(seen, 0.1)), ceil(1 / a.step**2)) << 2 * self._bits // 5)
@@ -215,7 +215,9 @@ class FixedPointArithmetic:
         mirrored = x if is_below is nodes.no else self.negative(x)
         size = self.chosen(is_below, nodes.yes, mirrored, x)
         seen = np.concatenate([above, below]) if len(above) or len(below) else np.ones(1)
-        least = max(1, size.low.least, int(max(seen.min(), np.median(seen) / 2 ** (self._bits // 3))) // _ROOM)
+        least = max(
+            1, size.low.least, int(max(seen.min(), np.median(seen) / 2 ** (self._bits // 3))) // (8 * self._spare)
+        )
         one = 2 ** min(self._bits + least.bit_length() - 2, max(_SURE_GUESS_BITS, 2 * self._bits - 8))
 
         def quotient(end: PlanNode, above: int) -> PlanNode:

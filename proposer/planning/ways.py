@@ -13,11 +13,13 @@ from proofmint.claims.core.terms import ONE, ZERO, Mode, Op, Term
 from proofmint.claims.lower.double_words import Values
 from proofmint.claims.lower.expansions import SERIES_RADIUS, unfloated
 from proofmint.claims.lower.plan import Form, Way
+from proofmint.proposer.planning.fixed_point import NARROW_BITS
 from proofmint.proposer.planning.forms import step_of_forms
 
 _HIGHEST_EXACT_POWER = 4  # on bounds
 _FACTORED = (Op.MUL, Op.POW, Op.EXP, Op.REAL_POWER)
 _LARGEST_EXPONENT = 200  # of `exp`. Rows beyond it stay unsettled.
+_SERIES_BITS = 100
 _NEAR_GUESS_BITS = 40  # A float's logarithm is right to so many places.
 
 
@@ -71,10 +73,13 @@ def way_to_bound(known: Compiled, term: Term) -> Way | None:
             return Way("whole" if is_whole else "logarithm")
         case Op.EXP:
             seen = known.estimates(args[0])
-            size = 1.5 * np.abs(seen[(-limits.EXP_ARGUMENT < seen) & (seen < _LARGEST_EXPONENT)]).max(initial=0)
+            size = (1.5 if bits == NARROW_BITS else 64) * np.abs(
+                seen[(seen > -limits.EXP_ARGUMENT) & (seen < _LARGEST_EXPONENT)]
+            ).max(initial=0)
             if size > SERIES_RADIUS and args[0].op is not Op.NOTE:  # A marked argument is halved already.
-                return Way("halving", int(size / SERIES_RADIUS).bit_length())
-            return Way("series", next(n for n in count(1) if factorial(n + 1) / SERIES_RADIUS ** (n + 1) > 2**bits))
+                return Way("halving", int(min(size, limits.EXP_ARGUMENT) / SERIES_RADIUS).bit_length())
+            sure = min(bits, _SERIES_BITS)
+            return Way("series", next(n for n in count(1) if factorial(n + 1) / SERIES_RADIUS ** (n + 1) > 2**sure))
         case Op.LOG:
             return Way("guess", min(bits // 2 - 2, _NEAR_GUESS_BITS), known.guessed_logarithm(args[0]))
         case Op.ROUND_DIGITS if not all(map(_is_whole_constant, args[1:])) or args[1].data < 1 or args[2].data < 2:

@@ -71,10 +71,18 @@ class PlannedBody:
         self._terms = make(Op.LIST, *terms)
         self._on_leaves: dict[tuple[bool, ...], tuple[Term, ...]] = {}
 
-    def run(self, operands: Sequence[Amounts], count: int, choose: PlanChooser) -> Iterator[BodyRun]:
-        """Yield each of `count` lanes once, given a column for each operand. Raise Disagreement and TooManyItems."""
+    def run(
+        self, operands: Sequence[Amounts], count: int, choose: PlanChooser, is_wanted: Flags | None = None
+    ) -> Iterator[BodyRun]:
+        """Yield each of `count` lanes once, given a column for each operand. Raise Disagreement and TooManyItems.
+
+        No plan takes a lane that is not wanted.
+        """
         terms, lanes = self._terms_on(tuple([one.over is not None for one in operands])), None
         leaves = [leaf for one in operands for leaf in one.leaves]
+        if is_wanted is not None and 0 < (wanted := int(np.count_nonzero(is_wanted))) < count:
+            yield BodyRun(np.flatnonzero(~is_wanted), None, [Amounts(np.zeros(count - wanted, np.int64))] * len(terms))
+            lanes, leaves, count = np.flatnonzero(is_wanted), [leaf.only(is_wanted) for leaf in leaves], wanted
         request = PlanRequest(terms, leaves, count)
         while len(request.tried) < MOST_ROUNDS and (runner := choose(request)):
             results, is_taken = _results(runner, request)

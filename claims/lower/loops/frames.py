@@ -120,7 +120,10 @@ class _Frame:
             return [blank(term.sort, 0) for term in terms]
         evaluation = self._evaluation
         body = evaluation.program.body(terms, self._names)
-        runs = list(body.run(self.values(body.operands), self._count, evaluation.choose))
+        operands = self.values(body.operands)
+        # The lanes of a row that is left hold no true values, and would only ask for plans of their own.
+        is_wanted = ~evaluation.is_left[self._rows_of(None)] if self._parent and evaluation.is_left.any() else None
+        runs = list(body.run(operands, self._count, evaluation.choose, is_wanted))
         lanes = [np.arange(self._count) if run.lanes is None else run.lanes for run in runs[1:] and runs]
         for run in runs:
             if run.runner is None:

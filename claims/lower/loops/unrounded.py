@@ -1,7 +1,7 @@
 """Finds the numbers that a plan may have only bounds on, and lets a sum over a list add up those bounds.
 
 Invariant: a rewritten sum is a number between the sum of its items' lower bounds and that of their upper ones. So
-whatever a plan settles from it is true of the exact sum.
+whatever a plan settles from it is true of the exact sum. The same goes for a list's least and greatest.
 """
 
 from collections.abc import Collection, Sequence
@@ -49,10 +49,14 @@ class BoundedSums:
         return self._known[term]
 
     def _summed(self, term: Term) -> Term:
-        if term.op is not Op.SUM or term.args[0].op is not Op.MAP:
+        if term.op not in (Op.SUM, Op.LEAST, Op.GREATEST) or term.args[0].op is not Op.MAP:
             return term
         items, each = term.args[0].args
-        if (body := each.args[0]) not in unrounded_parts([body], _GROWING):
+        body = each.args[0]
+        is_own_field = body.op is Op.FIELD and body.args[0].op is Op.BOUND and body.args[0].data == 0
+        if is_own_field and items.op is Op.MAP and (record := items.args[1].args[0]).op is Op.RECORD:
+            (items, each), body = items.args, record.args[record.data.index(body.data)]
+        if body not in unrounded_parts([body], _GROWING):
             return term
         self.has_any = True
         ends = make(Op.RECORD, make(Op.BELOW, body), make(Op.ABOVE, body), data=("low", "high"), sort=_BOUNDS)
@@ -60,6 +64,6 @@ class BoundedSums:
 
         def total(end: str) -> Term:
             picked = function(lambda one: field(one, end), sort=_BOUNDS)
-            return make(Op.SUM, make(Op.MAP, bounds, picked, sort=ListSort(NUMBER)))
+            return make(term.op, make(Op.MAP, bounds, picked, sort=ListSort(NUMBER)))
 
         return make(Op.BETWEEN, total("low"), total("high"))
