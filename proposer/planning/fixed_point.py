@@ -80,7 +80,7 @@ class FixedPointArithmetic:
         return x if self._is_plain(_size(x), x.step) else self.binary(x)
 
     def for_summing(self, x: FixedPoint) -> FixedPoint:
-        """Return bounds of which hundreds add up in 64 bits. Their step is a power of 256, so that plans agree on it."""
+        """Return bounds of which hundreds add up in 64 bits. The step is a power of 256, so plans agree on it."""
         bits = max(1, ceil(_size(x) * x.step)).bit_length()
         return self.rescaled(x, Fraction(2) ** (-(-bits // 8) * 8 - _SUMMED_BITS))
 
@@ -215,9 +215,8 @@ class FixedPointArithmetic:
         mirrored = x if is_below is nodes.no else self.negative(x)
         size = self.chosen(is_below, nodes.yes, mirrored, x)
         seen = np.concatenate([above, below]) if len(above) or len(below) else np.ones(1)
-        least = max(
-            1, size.low.least, int(max(seen.min(), np.median(seen) / 2 ** (self._bits // 3))) // (8 * self._spare)
-        )
+        smallest = max(seen.min(), np.median(seen) / 2 ** (self._bits // 3))
+        least = max(1, size.low.least, int(smallest) // (8 * self._spare))
         one = 2 ** min(self._bits + least.bit_length() - 2, max(_SURE_GUESS_BITS, 2 * self._bits - 8))
 
         def quotient(end: PlanNode, above: int) -> PlanNode:

@@ -73,9 +73,8 @@ def way_to_bound(known: Compiled, term: Term) -> Way | None:
             return Way("whole" if is_whole else "logarithm")
         case Op.EXP:
             seen = known.estimates(args[0])
-            size = (1.5 if bits == NARROW_BITS else 64) * np.abs(
-                seen[(seen > -limits.EXP_ARGUMENT) & (seen < _LARGEST_EXPONENT)]
-            ).max(initial=0)
+            size = np.abs(seen[(seen > -limits.EXP_ARGUMENT) & (seen < _LARGEST_EXPONENT)]).max(initial=0)
+            size *= 1.5 if bits == NARROW_BITS else 64
             if size > SERIES_RADIUS and args[0].op is not Op.NOTE:  # A marked argument is halved already.
                 return Way("halving", int(min(size, limits.EXP_ARGUMENT) / SERIES_RADIUS).bit_length())
             sure = min(bits, _SERIES_BITS)

@@ -22,7 +22,7 @@ from proofmint.claims.core.binding import close, opened
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.operators import UnknownOperator
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import Op, Scalar, Term
+from proofmint.claims.core.terms import Op, Scalar, Term, walk
 from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, narrowed
 from proofmint.claims.lower.loops import list_steps
 from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
@@ -43,6 +43,7 @@ class FrameProgram:
         self.terms = tuple(terms)
         self._bodies: dict[tuple[tuple[Term, ...], frozenset[str]], PlannedBody] = {}
         self._opened: dict[Term, tuple[Term, Term]] = {}
+        self.written: dict[Term, ValueColumn] = {}  # Lists of constants, in one lane, serve every evaluation.
         self._increments: dict[Term, Term | None] = {}
 
     def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> PlannedBody:
@@ -79,8 +80,11 @@ class Evaluation:
         self.plans: dict[Plan, None] = {}
         self.is_left, self.is_wide = np.zeros(count, bool), np.zeros(count, bool)
         constants = _Frame(self, 1, {})
+        constants.known.update(program.written)
         rows = _Frame(self, count, inputs, constants, np.zeros(count, np.intp), is_rows=True)
         self.columns: dict[Term, ValueColumn] = dict(zip(program.terms, rows.values(program.terms), strict=True))
+        new = {term: one for term, one in constants.known.items() if term not in program.written and _is_written(term)}
+        program.written = program.written | new
 
 
 class _Frame:
@@ -96,14 +100,14 @@ class _Frame:
         is_rows: bool = False,
     ) -> None:
         """Take the parent's lane for each lane, or a slice from its first, and the `lengths` of the parent's loops."""
-        self._evaluation, self._count, self._known = evaluation, count, dict(bound)
+        self._evaluation, self._count, self.known = evaluation, count, dict(bound)
         self._names = frozenset(var.data for var in bound)
         self._parent, self._origins, self._lengths, self._is_rows = parent, origins, lengths, is_rows
 
     @recursive
     def values(self, terms: Sequence[Term]) -> list[Any]:
         """Return a column for each term. All their arithmetic goes into one body."""
-        known = self._known
+        known = self.known
         needed = [term for term in dict.fromkeys(_fields(terms)) if term not in known and term.op is not Op.CONST]
         if self._parent and (outer := [term for term in needed if self._names.isdisjoint(term.free)]):
             known.update(zip(outer, [one.only(self._origins) for one in self._parent.values(outer)], strict=True))
@@ -255,6 +259,11 @@ class _Frame:
 def _is_step(term: Term) -> bool:
     """Return whether a plan can compute the term from its arguments."""
     return term.op in _STEPS and isinstance(term.sort, Scalar)
+
+
+def _is_written(term: Term) -> bool:
+    """Return whether a term is made of constants alone, with no arithmetic and so with no plan."""
+    return all(part.op in (Op.CONST, Op.LIST, Op.JOIN, Op.RECORD) for part in walk([term]))
 
 
 def _fields(terms: Sequence[Term]) -> Iterator[Term]:
