@@ -20,9 +20,9 @@ from proofmint.pipeline.engine.plans.ranges import Ranges, ranges_of, usual_rang
 from proofmint.proposer.planning import draft_plan
 from proofmint.proposer.planning.fixed_point import NARROW_BITS
 
-_LONG_BITS = 140
+_LONG_BITS = 200
 # By the bits of a plan's bounds: so many lanes cost about as much on the next path as the plan does to prove.
-_WORTH_A_PLAN = {NARROW_BITS: 1_000, None: 2, _LONG_BITS: 24}
+_WORTH_A_PLAN = {NARROW_BITS: 1_000, None: 2, _LONG_BITS: 8}
 _TRIAL_LANES, _LONG_TRIAL_LANES = 2_000, 24
 _USUAL = ((0.99, 2), (0.5, 12), (0.5, 4))  # Each is a share of the lanes, and bits to spare.
 
