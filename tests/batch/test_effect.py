@@ -182,3 +182,22 @@ def test_with_no_mint_a_helper_is_compared_only_if_every_row_works_it_out(effect
     rule = "inputs: {x: EUR, n: integer}\ndefine: {fee: x / 10, share: x / n, due: fee + (share if n > 0 else 0)}"
     report = effect(rule, rule.replace("10", "5"), "x,n\n10,0\n10,2\n")
     assert changes(report) == {"fee": "2.00", "due": "2.00"}
+
+
+@pytest.mark.parametrize(("before", "after"), [("b + pay", "b - pay"), ("first: 0", "first: 1")])
+def test_a_running_total_is_compared_and_not_added_up(effect, before, after):
+    rule = "inputs: {x: EUR, b: EUR}\ndefine: {pay: 2 * x, ytd: b + pay}\n"
+    rule += "table: {sequence: {order: n}, carry: {b: {from: ytd, first: 0}}}"
+    report = effect(rule, rule.replace(before, after), "n,x\n1,5\n2,5\n")
+    assert (report.status, changes(report), report.effects[1].changed) == (
+        Status.REFUTED,
+        {"pay": "0.00", "ytd": None},
+        2,
+    )
+
+
+@pytest.mark.parametrize("last", ["take: x - tax", "net: x - tax, take: net - 5 EUR"])
+def test_a_result_of_one_version_keeps_the_two_from_agreeing(effect, last):
+    rule = "inputs: {x: EUR}\ndefine: {tax: x / 5, net: x - tax}"
+    report = effect(rule, rule.replace("net: x - tax", last), "x\n5\n")
+    assert report.status is Status.UNKNOWN and "--only" in report.claims[-1].reason

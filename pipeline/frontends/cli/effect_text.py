@@ -9,6 +9,7 @@ from proofmint.claims.core.numerals import write_number
 from proofmint.pipeline.features.batch.effect.report import Effect, EffectReport, RowChange
 from proofmint.pipeline.frontends.cli.table_text import counts_of, labelled, render_batch
 from proofmint.pipeline.frontends.cli.terminal import render
+from proofmint.pipeline.kernel.status import Status
 
 _MOST_GROUPS, _WIDEST_CELL = 30, 60
 
@@ -20,16 +21,16 @@ def render_effect(report: EffectReport) -> str:
     others = tuple(claim for claim in report.claims if claim.name not in in_figures)
     heading, *of_the_rows, _ = render_batch(report.model_copy(update={"claims": others})).split("\n")
     lines = [heading, labelled("old", report.old_file), *of_the_rows]
+    changing = [effect for effect in effects_in(report) if effect.changed]
+    changing = [effect for effect in changing if not effect.is_part] or changing
     for effect in effects_in(report):
         total, *details = figures_of(report, effect)
         lines.append(labelled(*total, None if report.effects else "yellow"))
-        if not effect.is_part:
+        if any(effect is one for one in changing):
             lines += [*(labelled(*line) for line in details), *(labelled("", line) for line in group_table(effect))]
-    changing = [effect for effect in effects_in(report) if effect.changed]
-    changed = [
-        f"{one.name} changes on {one.changed:,}" for one in [one for one in changing if not one.is_part] or changing
-    ]
-    outcome = ", ".join(changed) or "none changes" if report.effects else "the effect is not known in full"
+    changed = ", ".join(f"{effect.name} changes on {effect.changed:,}" for effect in changing)
+    is_known = report.status in (Status.VERIFIED, Status.REFUTED)
+    outcome = changed or "none changes" if is_known else "the effect is not known in full"
     status = typer.style(report.status.value, fg="green" if report.verified else "red", bold=True)
     return "\n".join([*lines, f"{status} ({counts_of(report.rows).replace('verified', 'compared')}; {outcome})"])
 
@@ -85,7 +86,7 @@ def group_table(effect: Effect) -> Iterator[str]:
         return
     if hidden := max(0, len(groups) - _MOST_GROUPS):
         groups = sorted(groups, key=lambda one: (-abs(Fraction(one.change or 0)), -one.changed))[:_MOST_GROUPS]
-    rows = [_cells(one, shows_left_out=effect.left_out > 0) for one in groups]
+    rows = [_cells(one, shows_left_out=effect.left_out > 0, has_sums=bool(effect.change)) for one in groups]
     table = [[header for header, _ in rows[0]], *([cell for _, cell in row] for row in rows)]
     widths, named = [max(map(len, column)) for column in zip(*table, strict=True)], len(groups[0].group or ())
     for row in table:
@@ -94,11 +95,13 @@ def group_table(effect: Effect) -> Iterator[str]:
         yield f"and {hidden:,} more groups with smaller changes; --json has them all"
 
 
-def _cells(group: Effect, *, shows_left_out: bool) -> list[tuple[str, str]]:
+def _cells(group: Effect, *, shows_left_out: bool, has_sums: bool) -> list[tuple[str, str]]:
     cells = [(header, cell[:_WIDEST_CELL] or "(empty)") for header, cell in (group.group or {}).items()]
     cells += [("rows", f"{group.rows:,}"), *[("left out", f"{group.left_out:,}")] * shows_left_out]
     if not (group.gains and group.losses):
         return [*cells, ("changed", f"{group.changed:,}")]
     cells += [("gain", f"{group.gains.rows:,}"), ("lose", f"{group.losses.rows:,}")]
+    if not has_sums:
+        return cells
     cells += [("old", _amount(group.old or "")), ("new", _amount(group.new or ""))]
     return [*cells, ("change", _signed(group.change) if group.change else "")]

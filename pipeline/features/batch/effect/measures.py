@@ -12,7 +12,7 @@ from proofmint.claims.core.binding import expand, reachable
 from proofmint.claims.core.errors import Code, InvalidInput, invalid_input
 from proofmint.claims.core.rule import Named
 from proofmint.claims.core.source import SourceError, listing, quoted, suggestion
-from proofmint.claims.core.terms import ZERO, Op, Term, choose, field, number
+from proofmint.claims.core.terms import ZERO, Op, Term, choose, field, number, walk
 from proofmint.claims.core.types import PURE_NUMBER, OptionalOf, Plain, Quantity, Record, Type, describe
 from proofmint.claims.core.values import equal
 
@@ -26,6 +26,7 @@ class Measured:
     name: str
     kind: Type
     terms: dict[str, Named]
+    is_running: bool  # The sum of a running total would count an early row again and again.
 
     @property
     def is_amount(self) -> bool:
@@ -39,7 +40,9 @@ class Measured:
     @property
     def summed(self) -> dict[str, Named]:
         """Return the terms that are added up. The change of anything but an amount is counted."""
-        return self.terms if self.is_amount else {"changed": self.terms["changed"]}
+        if self.is_amount and not self.is_running:
+            return self.terms
+        return {role: named for role, named in self.terms.items() if role in ("gains", "losses", "changed")}
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Compared:
     names: list[str]
     parts: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
+    lone: tuple[tuple[str, str], ...] = ()  # Each of these results is only in the `old` version, or only in the `new`.
 
 
 def compared_in(old: ClaimFile, new: ClaimFile, only: Sequence[str]) -> Compared:
@@ -62,28 +66,30 @@ def compared_in(old: ClaimFile, new: ClaimFile, only: Sequence[str]) -> Compared
         return Compared(list(dict.fromkeys(only)))
     minted, last = [named.name for named in (*new.mint, *old.mint)], [*_unused_in(new), *_unused_in(old)]
     wanted = dict.fromkeys(minted or last)
-    notes = [
-        f"`{name}` is not compared, as only the {'old' if name in before else 'new'} version has it"
-        for name in wanted
-        if name not in before or name not in after
-    ]
-    parts = frozenset() if minted else (_money_in(old, wanted) & _money_in(new, wanted)) - {*wanted}
+    lone = {name: "old" if name in before else "new" for name in wanted if name not in before or name not in after}
+    running, notes = [name for name in after if name in _running_in(old) | _running_in(new)], []
+    parts = frozenset() if minted else (_money_in(old, wanted) & _money_in(new, wanted) | {*running}) - {*wanted}
     if not (names := [name for name in after if name in before and (name in wanted or name in parts)]):
         raise _refusal(new, "unknown-name", "the two files share no result; name a definition of both with --only")
-    if others := [name for name in dict.fromkeys(last) if name in before and name in after and name not in names]:
+    if others := [
+        name for name in dict.fromkeys([*last, *running]) if name in before and name in after and name not in names
+    ]:
         notes.append(f"not compared, as not under `mint`: {listing(others)}; see --only")
-    return Compared(names, parts if {*names} - parts else frozenset(), tuple(notes))
+    return Compared(names, parts if {*names} - parts else frozenset(), tuple(notes), tuple(lone.items()))
+
+
+def _running_in(file: ClaimFile) -> set[str]:
+    """Return the running totals: definitions that are carried to the next row, and that read what was carried."""
+    terms = [one.source.term for one in file.table.carries if one.input.name in one.source.term.free]
+    carried = {part for term in terms for part in walk([term], into=lambda part: part.op is not Op.CALL)}
+    return {name for name, one in file.rule.definitions.items() if one.term in carried}
 
 
 def _unused_in(file: ClaimFile) -> list[str]:
-    """Return the definitions that no other uses, apart from constants.
-
-    A running total gives way to what it is made of, as its sum over the rows would count an early row again and again.
-    """
+    """Return the definitions that no other uses, apart from constants. A running total yields to its parts."""
     definitions = file.rule.definitions
-    running = {one.source.term for one in file.table.carries if one.input.name in one.source.term.free}
-    for passed in (running, set()):
-        own = {name: one.term for name, one in definitions.items() if one.term.free and one.term not in passed}
+    for passed in (_running_in(file), set()):
+        own = {name: one.term for name, one in definitions.items() if one.term.free and name not in passed}
         used = [*(term.data.body for term in own.values()), *(one.term for one in file.rule.assumptions)]
         helpers = {term.data.name for term in reachable(used) if term.op is Op.CALL}
         if found := [name for name in own if name not in helpers]:
@@ -102,15 +108,16 @@ def _money_in(file: ClaimFile, results: Collection[str]) -> frozenset[str]:
     money = {
         name for name, one in definitions.items() if isinstance(one.type, Quantity) and one.type.unit.places is not None
     }
-    seen -= {one.source.term for one in file.table.carries if one.input.name in one.source.term.free}
     return frozenset(name for name in money if definitions[name].term in seen)
 
 
 def measures_of(
-    old: Named, new: Named, file: ClaimFile, over_shared: Sequence[Callable[[Term], Term]]
+    defined: str, files: Sequence[ClaimFile], over_shared: Sequence[Callable[[Term], Term]]
 ) -> Iterator[Measured]:
     """Yield what is measured of a definition. `over_shared` rewrites the terms of each version. Raise InvalidInput."""
-    waiting = [(new.name, Typed(over_shared[0](old.term), old.type), Typed(over_shared[1](new.term), new.type))]
+    (old, new), file = (one.rule.definitions[defined] for one in files), files[1]
+    is_running = any(defined in _running_in(one) for one in files)
+    waiting = [(defined, Typed(over_shared[0](old.term), old.type), Typed(over_shared[1](new.term), new.type))]
     for name, before, after in waiting:
         if (was := _fields(before)) and (now := _fields(after)) and was.keys() & now.keys():
             waiting += [(f"{name}.{part}", was[part], now[part]) for part in now if part in was]
@@ -122,7 +129,7 @@ def measures_of(
             raise _refusal(file, "type-mismatch", f"{why}; to compare the rest, use --only") from None
         terms = _terms(convert(before, kind), convert(after, kind), kind)
         named = {role: Named(f"{role}_{name}", one.term, one.type, new.place) for role, one in terms.items()}
-        yield Measured(name, kind, named)
+        yield Measured(name, kind, named, is_running)
 
 
 def _fields(value: Typed) -> dict[str, Typed]:

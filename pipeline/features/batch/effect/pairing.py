@@ -87,11 +87,7 @@ def paired(old_file: ClaimFile, new_file: ClaimFile, only: Sequence[str], readin
     for version in both:
         version.read_from(inputs)
     rewrites = old.over_shared, new.over_shared
-    measures = [
-        one
-        for name in names
-        for one in measures_of(old_file.rule.definitions[name], new_file.rule.definitions[name], new_file, rewrites)
-    ]
+    measures = [one for name in names for one in measures_of(name, (old_file, new_file), rewrites)]
     assumed = [one for version in both for one in version.file.rule.with_assumed(version.over_shared).assumptions]
     rule = Rule(
         (*inputs.values(), *old.carried.values(), *new.carried.values()),

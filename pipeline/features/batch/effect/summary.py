@@ -37,8 +37,13 @@ def effect_report(run: Run, checked: BatchReport, meter: EffectMeter, old: Claim
     for measured, effect in zip(meter.pair.measures, effects, strict=False):
         attempt = Attempt(run.checkers, f"{effect.name}_unchanged", run.level())
         run.add(attempt, _outcome(effect, meter, is_whole), measured.terms["new"].place.line)
-        if measured.is_amount and effect.change is None:
+        if measured.is_running and effect.changed:
+            notes.append(f"`{effect.name}` is a running total, so its rows are compared and not added up")
+        elif measured.is_amount and not measured.is_running and effect.change is None:
             notes.append(f"`{effect.name}` has no total, as its values have ever new denominators; round it")
+    for name, version in meter.pair.compared.lone:
+        reason = f"only the {version} version has the result `{name}`; to compare just the rest, use --only"
+        run.add(Attempt(run.checkers, f"{name}_unchanged", run.level()), Outcome(Status.UNKNOWN, reason=reason), 1)
     if claimed := [one.header for one in rows.unchecked_columns if header_key(one.header) in meter.defined]:
         notes.append(f"the table's own {listing(map(quoted, claimed))} is not read here; `verify batch` checks it")
     judged = run.report()
