@@ -20,14 +20,14 @@ class NamedFrame(str):
     frame: ArrowStream
 
 
-def path_or_frame(rows: PathName | ArrowStream) -> str:
+def path_or_frame(rows: PathName | ArrowStream, name: str = "") -> str:
     """Return a path as it was written, or a table in memory as a `NamedFrame`. Raises TypeError for anything else."""
     if isinstance(rows, str | os.PathLike):
         return os.fspath(rows)
     if not hasattr(rows, "__arrow_c_stream__"):
         fix = "call its `collect()`" if hasattr(rows, "collect") else "see `pyarrow.table` and `Table.from_pylist`"
         raise TypeError(f"a table is a path, an Arrow table or a frame, and not a {type(rows).__name__}; {fix}")
-    named = NamedFrame(f"<{type(rows).__name__}>")
+    named = NamedFrame(f"<{name or type(rows).__name__}>")
     named.frame = rows
     return named
 

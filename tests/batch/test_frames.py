@@ -105,3 +105,21 @@ def test_a_frame_with_a_line_for_each_item_keeps_its_types(write):
     rule = write("inputs: {n: integer}\ndefine: {steps: range(n)}\nmint: [steps]")
     found = proofmint.batch(rule, pa.table({"id": [7], "raw": [b"\xff"], "n": [2]}), as_arrow=True).arrow.to_pydict()
     assert (found["id"], found["raw"], found["n"], found["row_item"]) == ([7, 7], ["ff", "ff"], [2, None], [1, 2])
+
+
+def test_a_key_that_a_frame_has_spoilt_matches_nothing_in_silence(write):
+    rule = "inputs: {more: {list: {fields: {x: EUR}}}}\ndefine: {y: sum(one.x for one in more)}\n"
+    rule = write(rule + "table: {join: {more: {table: extras, on: [id], unmatched: allowed}}}")
+    spent = pa.table({"id": [2**53 + 1], "x": [1]}).to_reader()
+    spent.read_all()
+    for extras in (*(polars.DataFrame({"id": [key], "x": [1]}) for key in (2.0**53, float("nan"))), spent):
+        report = proofmint.batch(rule, pa.table({"id": [2**53 + 1], "y": [0]}), tables={"extras": extras})
+        assert (report.status, report.errors[0].file) == (Status.INVALID, "<extras>")
+
+
+def test_ordered_categories_put_no_rows_in_another_order(write):
+    rule = "inputs: {x: EUR, before: EUR}\ndefine: {left: before + x}\n"
+    rule = write(rule + "table: {sequence: {order: p}, carry: {before: {from: left, first: 0}}}")
+    frame = pandas.DataFrame({"p": pandas.Categorical(["Q1", "Q4"], ["Q4", "Q1"], True), "x": [2, 1], "left": [3, 1]})
+    assert "order of their own" in proofmint.batch(rule, frame).errors[0].message
+    assert proofmint.batch(rule, frame.assign(p=frame["p"].cat.codes))

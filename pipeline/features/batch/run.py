@@ -99,6 +99,9 @@ class TableRun:
     def _verify(self, run: Run, invoices: InvoiceTable | None, cleanup: ExitStack) -> BatchReport:
         """Return the report. Raise Unreadable, OSError and InvalidInput."""
         file, checkers = run.file, run.checkers
+        if file.table.sequence and hasattr(self.source, "require_plain_order"):
+            order = [self.reading.columns.get(one.name, one.name) for one in file.table.sequence.order]
+            self.source.require_plain_order(order)
         opened = open_for_rule(file, self.name, invoices or self.source, self.reading, self.others)
         if watcher := self.watcher:
             watched = watcher.columns_in(opened.table, opened.layout, opened.reading)

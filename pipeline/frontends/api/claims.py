@@ -82,7 +82,7 @@ def replay(
         stale_removed(earlier_outputs(certificate, emit=emit)),
         Checkers(Options(timeout=timeout, proposer="built-in")) as checkers,
     ):
-        joined = {name: path_or_frame(path) for name, path in (tables or {}).items()}
+        joined = {name: path_or_frame(path, name) for name, path in (tables or {}).items()}
         return replay_file(os.fspath(certificate), each_path(trust), checkers, each_name(rows), path_of(emit), joined)
 
 

@@ -87,7 +87,7 @@ def diff(
             return invalid_report(new, invalid)
         with Checkers(options) as checkers:
             return diff_files(old, new, checkers, names, try_readings)
-    table, files = path_or_frame(rows), {name: path_or_frame(one) for name, one in (tables or {}).items()}
+    table, files = path_or_frame(rows), {name: path_or_frame(one, name) for name, one in (tables or {}).items()}
     with stale_removed(earlier_outputs(new, old, table, *files.values(), out=out)):
         from proofmint.pipeline.features.batch.effect.job import EffectJob
         from proofmint.pipeline.frontends.api.effect import effect_on_rows, invalid_effect

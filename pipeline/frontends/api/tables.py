@@ -63,7 +63,7 @@ def batch(
     """
     if not (paths := each_name(rows)):
         raise ValueError("`rows` names no file")
-    files = {name: path_or_frame(path) for name, path in (tables or {}).items()}
+    files = {name: path_or_frame(path, name) for name, path in (tables or {}).items()}
     with stale_removed(earlier_outputs(rule, *paths, *files.values(), key, out=out, cert=cert)):
         from proofmint.pipeline.features.batch.job import TableJob
 

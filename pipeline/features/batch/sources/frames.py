@@ -15,7 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
+from proofmint.claims.core.source import quoted
 from proofmint.pipeline.features.batch.arrays import as_arrow, bytes_of
+from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.parquet import ArrowPart, inner_keys_of
 from proofmint.pipeline.features.batch.sources.table import FIRST_ROWS, PART_ROWS, Part, RowSet
@@ -42,6 +44,11 @@ class FrameTable:
             fix = "give each column a name of its own and values of one type, as `astype('string')` does in pandas"
             cause = "; ".join(map(str, error.args))[:300]
             raise Unreadable("syntax", f"this table cannot be read as Arrow ({cause}); {fix}") from None
+        if isinstance(frame, pa.RecordBatchReader) and not len(table):
+            raise Unreadable("io", "this stream gives no rows, and can be read only once; pass its `read_all()`")
+        self._ranked = [
+            name for name, one in zip(table.column_names, table.columns, strict=True) if _has_own_order(one)
+        ]
         self.frame = pa.Table.from_arrays(columns, table.column_names)
         self.headers: list[str] = self.frame.schema.names
         self.inner_keys, self.size, self.how = (
@@ -60,6 +67,12 @@ class FrameTable:
         except _FAULTS:
             fix = "give the frame itself, or the Parquet file that it was saved as"
             raise Unreadable("syntax", f"this certificate is of a table in memory; {fix}") from None
+
+    def require_plain_order(self, headers: Collection[str]) -> None:
+        """Raise Unreadable if one of these columns, which put rows in sequence, ranks its values in its own way."""
+        if ranked := [name for name in self._ranked if header_key(name) in map(header_key, headers)]:
+            fix = "give `order` a column of its codes, or make it text to go by the values"
+            raise Unreadable("schema", f"{quoted(ranked[0])} has categories in an order of their own; {fix}")
 
     def opening(self, size: int) -> bytes:
         """Return no bytes, as it is no file."""
@@ -89,6 +102,16 @@ class FrameTable:
 
     def check_unchanged(self) -> None:
         """Do nothing. A certificate takes the digest again, which shows a write by another thread."""
+
+
+def _has_own_order(column: pa.ChunkedArray) -> bool:
+    """Return whether a column is of ordered categories, which do not ascend as values."""
+    if not (pa.types.is_dictionary(column.type) and column.type.ordered):
+        return False
+    return any(
+        (names := [one for one in chunk.dictionary.to_pylist() if one is not None]) != sorted(names)
+        for chunk in column.chunks
+    )
 
 
 def _plain(kind: pa.DataType, decodes: bool) -> pa.DataType:

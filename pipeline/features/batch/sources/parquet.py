@@ -157,12 +157,17 @@ def _float_cells(values: pa.Array) -> Cells:
     if (has_exponent := pc.match_substring(text, "e")).true_count:
         plain = as_texts(map(without_exponent, text.filter(has_exponent).to_pylist()))
         text = pc.replace_with_mask(text, has_exponent, plain)
+    # These would else pass for texts, and for keys.
+    stored = _floats(values)
+    faults = {row: f"`{text[row].as_py()}` is not a number" for row in np.flatnonzero(~np.isfinite(stored)).tolist()}
     if width is np.float64:
-        return Cells(text, True)
+        huge = np.flatnonzero(np.isfinite(stored) & (np.abs(stored) >= 2**53)).tolist()
+        return Cells(text, True, faults | {row: why for row in huge if (why := why_inexact(text[row].as_py(), width))})
     # Fewer digits than these are exact, in any place.
     is_long = as_numpy(pc.match_substring_regex(text, r"[0-9.]{8}|^-?[0-9]{6}" if width is np.float32 else "[0-9]"))
     suspects = zip(np.flatnonzero(is_long).tolist(), text.filter(as_arrow(is_long)).to_pylist(), strict=True)
-    return Cells(text, True, {row: reason for row, written in suspects if (reason := why_inexact(written, width))})
+    inexact = {row: reason for row, written in suspects if (reason := why_inexact(written, width))}
+    return Cells(text, True, inexact | faults)
 
 
 @dataclass
