@@ -10,8 +10,10 @@ import pyarrow.parquet
 import pytest
 
 from proofmint.claims.core import limits
+from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.moving import keys, spill
 from proofmint.pipeline.features.batch.moving.batches import PLACE, RowBatch
+from proofmint.pipeline.features.batch.moving.key_texts import loose_texts
 from proofmint.pipeline.features.batch.moving.table_options import options_by_table, with_readings
 from proofmint.pipeline.features.batch.sources import text
 from proofmint.pipeline.frontends.api.claims import replay
@@ -108,6 +110,7 @@ def test_a_repeated_key_names_both_rows(run, declared, first, second):
         ("1/2/2025", "01/02/2025"),
         ("2025-03-04", "04/03/2025"),
         ("13/02/2025", "02/14/2025"),
+        ("1234", "1.234"),
     ],
 )
 def test_plain_keys_that_may_be_one_stop_the_run_until_they_are_declared(run, first, second):
@@ -117,7 +120,7 @@ def test_plain_keys_that_may_be_one_stop_the_run_until_they_are_declared(run, fi
     assert (as_text.rows.verified, as_text.rows.key_faults) == (3, ())
 
 
-@pytest.mark.parametrize("cell", ["", "1.23457E+11"])
+@pytest.mark.parametrize("cell", ["", "1.23457E+11", "1,23457E11"])
 def test_a_row_with_no_key_is_invalid_and_leaves_the_claim_open(run, cell):
     report = run(DOUBLE % ("", "key: [id]"), keyed("a", cell, "b"))
     assert (report.rows.invalid, report.rows.problems[0].row) == (1, 3)
@@ -324,6 +327,7 @@ def test_short_sequences_and_a_very_long_one_follow_their_order_through_the_file
     ("declared", "cells"),
     [
         ("", ["9", "10", "100"]),
+        ("", ["20121219", "20121220", "20122012"]),
         ("", ["31/12/2025", "02/01/2026", "01/02/2026"]),
         ("", ["2025-W52", "2026-W2", "2026-W10"]),
         ("", ["Week 9", "Week 10", "Week 11"]),
@@ -351,7 +355,13 @@ def test_a_place_in_doubt_makes_the_rest_of_its_sequence_invalid(results, run):
         assert (
             said in run(SEQUENCE % ("", "who", "step"), f"who,step,n,so_far\na,1,1,1\n{cells},1,2\n").errors[0].message
         )
-    for cells in (("Jan", "Feb"), ("2025.9", "2025.10")):
+    for cells in (
+        ("Jan", "Feb"),
+        ("2025.9", "2025.10"),
+        ("122024", "012025"),
+        ("31122024", "1012025"),
+        ("Jan-24", "Jan-25"),
+    ):
         table = "step,n,so_far\n{},1,1\n{},1,2\n".format(*cells)
         assert "declare `step`" in run(SEQUENCE % ("", "", "step"), table).errors[0].message
 
@@ -401,3 +411,33 @@ def test_a_guessed_encoding_decides_no_match(run):
     rows, tables = "id,due\nŁódź,0\n".encode("cp1250"), {"t": "id,tips\nŁódź,1\n"}
     assert "--encoding" in run(rule, rows, tables=tables).errors[0].message
     assert run(rule, rows, tables=tables, encoding="cp1250").rows.refuted == 1
+
+
+def test_the_loose_form_joins_the_spellings_of_one_key_and_no_others():
+    alike = [
+        ["Week 07", "week 7", "WEEK007"],
+        ["2025-03", "2025-3", "03/2025", "3.2025", "2025/03", "Mar 2025", "March 2025", "Mar-25"],
+        ["2025-W07", "2025-W7"],
+        ["9:00", "09:00:00", "9:00 AM"],
+        ["7", '="007"', "+7.00"],
+        ["O'Neil", "O’Neil"],
+        *([one] for one in ("1.05", "1.5", "a01b2c", "a1b02c", "A0", "A", "A10", "9:00 PM", "2025-04", "20-12-34")),
+    ]
+    forms = iter(loose_texts(as_texts(cell for cells in alike for cell in cells))[0].to_pylist())
+    found = [{next(forms) for _ in cells} for cells in alike]
+    assert [len(one) for one in found] == [1] * len(alike) and len(set.union(*found)) == len(alike)
+    assert all(
+        {loose_texts(as_texts([cells[-1]]))[0][0].as_py()} == one for cells, one in zip(alike, found, strict=True)
+    )
+
+
+def test_the_total_line_of_one_list_is_never_an_item_in_silence(run):
+    lines = "no,day,what,price,rate,total\nA,2026-01-01,x,1,0,\nB,2026-01-02,y,5,0,5\nA,2026-01-03,z,2,0,\n"
+    lines += "A,2026-01-04,Total,%s,0,%s\n"
+    (error,) = run(LINES, lines % (3, 3), group_by="no", values=BANDS).errors
+    assert error.line == 5 and "--totals-rows none" in error.message
+    assert run(LINES, lines % (3, 6), group_by="no", values=BANDS, totals_rows="none").verified
+    assert run(LINES, lines % (4, 7), group_by="no", values=BANDS).verified
+    joined = LINES + "table: {join: {lines: {table: t, on: [no]}}}"
+    (error,) = run(joined, "no,total\nA,6\nB,5\n", tables={"t": lines % (3, 3)}, values=BANDS).errors
+    assert (error.file[-2:], error.line) == ("/t", 5)

@@ -131,6 +131,7 @@ def _read_as(rows: RowsReport | JoinedTable) -> str:
     said.append(f"table {how['table']}" if "table" in how else "")
     said.append({"1": "", "none": "no header"}.get(row := how.get("header_row", "1"), f"header on row {row}"))
     said.append(f"grouped by {how['group_by']}" if "group_by" in how else "")
+    said.append(f"ordered by {how['order']}" if "order" in how else "")
     said += ["decimal comma" for column in rows.columns if column.decimal == "comma"]
     said += [f"dates {column.dates}" for column in rows.columns if column.dates]
     said += [f"{column.name} in {column.read_as}" for column in rows.columns if column.read_as]

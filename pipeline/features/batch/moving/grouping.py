@@ -163,6 +163,7 @@ class Grouper:
         longest = int(np.argmax(np.diff(starts)))
         self._require_few(starts[longest + 1] - starts[longest], lines, starts[longest])
         self._key.require_same_in_runs(lines, lines.marks[KEY])
+        self.lines.require_no_own_totals(lines, starts, {at for one in layout.lists.values() for at in one.domains})
         cells = {at: self._of_groups(lines, layout.others[at], starts) for at in read if at < len(layout.others)}
         for at, one in enumerate(layout.lists.values(), len(layout.others)):
             origin = one.origin(lines, None, table.first_row, table.headers)

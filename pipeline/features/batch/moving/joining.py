@@ -6,7 +6,8 @@ This module is trusted. Invariants:
 - A row of the other table whose key cannot be read stops the run, as it may belong to any row.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -74,6 +75,7 @@ class JoinSides:
     ours: RowKey
     theirs: RowKey
     items: ItemColumns
+    errors: Callable[[], AbstractContextManager[None]]  # Within it, an error is about the other table.
 
 
 class Joiner:
@@ -91,7 +93,16 @@ class Joiner:
         self._whole: _Lookup | None = None
         self.unmatched, self._has_unreadable = 0, False
         if self._rows.size <= spill.room.lookup:
-            self._whole = _Lookup(self._rows, sides.theirs, self._columns)
+            self._whole = self._looked_up(self._rows)
+
+    def _looked_up(self, rows: Spool) -> _Lookup:
+        """Return a range of the other table, ready for joining. Raises InvalidInput and WrongGuess."""
+        lookup, sides = _Lookup(rows, self._sides.theirs, self._columns), self._sides
+        if self._is_list:
+            with sides.errors():
+                starts = np.append(lookup.starts, len(lookup.rows))
+                self.scanned.require_no_own_totals(lookup.rows, starts, sides.items.domains)
+        return lookup
 
     def _marked(self, batch: RowBatch) -> RowBatch:
         theirs = self._sides.theirs
@@ -123,7 +134,7 @@ class Joiner:
         for batch in keyed:
             ours.add(batch)
         for theirs, some in ranges([self._rows, ours], self._spill.room.lookup // 3):
-            lookup = _Lookup(theirs, self._sides.theirs, self._columns)
+            lookup = self._looked_up(theirs)
             yield from self._from(lookup, map(RowBatch.in_file_order, some.batches()))
             self._close(lookup)
 

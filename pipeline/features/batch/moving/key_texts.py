@@ -22,13 +22,15 @@ from numpy.typing import NDArray
 
 from proofmint.claims.core.text import normal_text
 from proofmint.claims.lower.integer_columns import Flags
-from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, bytes_of, one_text
+from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, bytes_of, one_text, text_array
+from proofmint.pipeline.features.batch.clock_cells import read_time_cell
 from proofmint.pipeline.features.batch.reading import DateOrder
-from proofmint.pipeline.features.batch.spelling import days_in
+from proofmint.pipeline.features.batch.spelling import MONTH_NUMBERS, BadCell, days_in
 
-# A way of writing is a kind of date, or else a length of digits: positive with a leading zero, negative if a number.
+# A way of writing is a kind of date or number, or else a length of digits: positive with a leading zero, negative if a number.
 KeySpelling = str | int
 _CLEAR, _YEAR_LAST = "clear", "year last"  # The orders of day and month are the other kinds of date.
+_POINTED, _UNPOINTED = "1.234", "1234"
 _DECLARE = "write them alike, or declare {} under `inputs`: as %s, or as `text` to compare them as they are written"
 ONE_OR_TWO = "may be one key or two; " + _DECLARE % "`integer` or `date` for one"
 Words = NDArray[np.uint64]
@@ -36,13 +38,18 @@ _ASCII_SPACES = "".join(filter(str.isspace, map(chr, range(128))))
 _DATE = (
     r"[0-9]{1,4}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{1,4}"
     r"|[0-9]{1,2}[a-z]{0,2}\.?[- /]?[a-z]{3,9}\.?[- /,]{0,2}[0-9]{2,4}|[a-z]{3,9}\.? [0-9]{1,2}[a-z]{0,2},? [0-9]{4}"
+    r"|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\.?[-/ ']{1,2}(?:[0-9]{2}){1,2}"
+    r"|[0-9]{1,2}[-/.](?:19|20)[0-9]{2}|(?:19|20)[0-9]{2}/[0-9]{1,2}"
 )
+_TIME = r"^[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[ap]\.?m\.?)?$"
+_PLAINER = str.maketrans("‘’ʼ´“”‒–—−", "''''\"\"----")
 _DATE_AND_TIME = rf"^(?P<date>{_DATE})(?:[t, ]+0?(?P<time>[0-9]{{1,2}}:.*))?$"
 _NUMERAL_STEPS = (
     (r"^([-+']?[0-9]{1,3})[,']([0-9]{3})(?:[,']([0-9]{3}))?(?:[,']([0-9]{3}))?(\.[0-9]*)?$", r"\1\2\3\4\5"),
     (r"^([-+']?[0-9]+)[.,]0*$", r"\1"),
     (r"^([-+']?[0-9]*)[.,]([0-9]*[1-9])0*$", r"\1.\2"),
 )
+_MOST_ZEROS = 40
 _LONGEST = 128  # A longer text, in bytes, is hashed by itself.
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 
@@ -72,15 +79,54 @@ def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[KeySpelling, int]]:
         dates, ways = _loose_dates(texts.filter(is_date))
         texts, places = pc.replace_with_mask(texts, is_date, dates), np.flatnonzero(as_numpy(is_date))
         ways = {way: int(places[at]) for way, at in ways.items()}
+    if b":" in raw:
+        texts = _rewritten(texts, as_numpy(pc.match_substring_regex(texts, _TIME)), _loose_time)
     for space in (space for space in _ASCII_SPACES if space.encode() in raw):
         texts = pc.replace_substring(texts, space, "")
+    texts = pc.ascii_trim(texts, '="') if b'"' in raw else texts  # Exports write `="007"` to keep the zeros.
+    ways |= _first(_UNPOINTED, as_numpy(pc.ascii_is_decimal(texts)) & (np.diff(bytes_of(texts)[0]) > 3))
     if any(mark in raw for mark in b".,'"):
         is_numeral = pc.match_substring_regex(texts, r"^[-+']?[0-9]*[.,'][0-9.,']*$")
         numerals = texts.filter(is_numeral)
+        if len(numerals):
+            ways |= _first(_POINTED, as_numpy(pc.match_substring_regex(texts, r"^[1-9][0-9]{0,2}(?:\.[0-9]{3})+$")))
         for pattern, replacement in _NUMERAL_STEPS:
             numerals = pc.replace_substring_regex(numerals, pattern, replacement)
         texts = pc.replace_with_mask(texts, is_numeral, numerals)
-    return pc.ascii_ltrim(texts, "0+'"), ways
+    return _last_number_unpadded(pc.ascii_ltrim(texts, "0+'")), ways
+
+
+def _first(way: KeySpelling, is_so: Flags) -> dict[KeySpelling, int]:
+    return {way: int(np.argmax(is_so))} if is_so.any() else {}
+
+
+def _last_number_unpadded(texts: pa.Array) -> pa.Array:
+    """Return the texts without the zeros that open a number at their end, as in `week07`, unless it is a fraction.
+
+    Only the last number is taken, so that two codes of one length never become alike.
+    """
+    ends, content = bytes_of(texts)
+    if not len(content):
+        return texts
+    starts = ends[:-1] + np.diff(bytes_of(pc.ascii_rtrim(texts, "0123456789"))[0])
+    rows = np.flatnonzero((content.take(starts, mode="clip") == ord("0")) & (starts + 1 < ends[1:]))
+    if not len(rows := rows[~np.isin(content[starts[rows] - 1], list(b".,"))]):
+        return texts
+    is_kept, dropped = np.ones(len(content), bool), np.zeros(len(ends), np.int32)
+    for _ in range(_MOST_ZEROS):
+        is_kept[starts[rows]] = False
+        dropped[rows + 1] += 1
+        starts[rows] += 1
+        if not len(rows := rows[(content[starts[rows]] == ord("0")) & (starts[rows] + 1 < ends[rows + 1])]):
+            break
+    return text_array(ends - np.cumsum(dropped, dtype=np.int32), content[is_kept])
+
+
+def _loose_time(written: str) -> str:
+    try:
+        return f"{read_time_cell(written)}s:"
+    except BadCell:
+        return written
 
 
 def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[KeySpelling, int]:
@@ -99,6 +145,8 @@ def doubt_between(way: KeySpelling, other: KeySpelling) -> str | None:
     """Return why cells that are written in these ways cannot be compared as text, with a gap for the key's name."""
     if (way, other) in ((_YEAR_LAST, _CLEAR), (DateOrder.MDY, DateOrder.DMY)):
         return "are dates that are written in two ways; " + _DECLARE % "`date` to compare days"
+    if (way, other) == (_POINTED, _UNPOINTED):
+        return "are numbers that may be written in two ways; " + _DECLARE % "`integer` or `number` to compare values"
     if isinstance(way, int) and isinstance(other, int) and 0 < -way < other:
         return (
             "cannot be compared as text, as the first is stored as a number and may have lost its leading zeros; "
@@ -109,9 +157,10 @@ def doubt_between(way: KeySpelling, other: KeySpelling) -> str | None:
 
 def rounded_numbers(exact: pa.Array) -> list[int]:
     """Return the cells like `1.23457E+11`, which a spreadsheet makes of long ids."""
-    if b"+" not in bytes_of(exact)[1].tobytes():
+    raw = bytes_of(exact)[1].tobytes()
+    if not (any(mark in raw for mark in b"+.,") and any(letter in raw for letter in b"eE")):
         return []
-    is_rounded = as_numpy(pc.match_substring_regex(exact, r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$"))
+    is_rounded = as_numpy(pc.match_substring_regex(exact, r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"))
     return [int(row) for row in np.flatnonzero(is_rounded)]
 
 
@@ -120,7 +169,7 @@ def _may_hold_dates(texts: pa.Array, raw: bytes) -> bool:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", text.translate(_PLAINER)).casefold()
 
 
 def _rewritten(texts: pa.Array, is_chosen: Flags, rewrite: Callable[[str], str]) -> pa.Array:
@@ -149,12 +198,20 @@ def _loose_date(written: str) -> tuple[str, tuple[KeySpelling, ...]]:
     """Return a date's loose form and the ways that it shows. Its century is left out of one with the year last."""
     days = days_in(written) or days_in(re.sub(r"(?<![0-9])(?=[0-9]{2}$)", "20", written))
     if not days:
-        return written, ()
+        return _loose_month(written), ()
     if parts := re.fullmatch(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?(?:[0-9]{2})?([0-9]{2})", written):
         # Codes like `20-12-34` are common, and show no order of day and month.
         shows_order = len(days) == 1 and ("/" in written or bool(days_in(written)))
         return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (_YEAR_LAST, *(days if shows_order else ()))
     return f"{datetime.date.fromordinal(days[DateOrder.DMY]):%Y%m%d}", (_CLEAR,)
+
+
+def _loose_month(written: str) -> str:
+    """Return a month in the loose form of `2025-03`, or else the text as it is."""
+    name, numbers = re.findall("[a-z]+", written), sorted(map(int, re.findall("[0-9]+", written)))
+    if len(name) == len(numbers) == 1 and name[0] in MONTH_NUMBERS:
+        return f"{numbers[0] + 2000 * (numbers[0] < 100)}-{MONTH_NUMBERS[name[0]]}"
+    return f"{numbers[1]}-{numbers[0]}" if not name and len(numbers) == 2 and numbers[0] <= 12 else written
 
 
 def mixed_in(numbers: Words, texts: pa.Array) -> Words:

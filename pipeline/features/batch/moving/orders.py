@@ -33,6 +33,10 @@ _PERIODS = (
     re.compile(rf"(?P<lead>[^0-9]*)(?P<number>[0-9]{{1,2}})(?P<gap>[^0-9,]+){_YEAR}"),
     re.compile(r"(?P<lead>[^0-9]*)(?P<number>[0-9]{1,9})(?P<gap>)(?P<year>)"),
 )
+_DAY, _MONTH = "(?:0[1-9]|[12][0-9]|3[01])", "(?:0[1-9]|1[0-2])"
+_YEAR_FIRST = re.compile(f"{_YEAR}{_MONTH}{_DAY}?")
+# A spreadsheet may have dropped the first zero of a day or a month.
+_YEAR_LAST = re.compile(f"(?:(?:[1-9]|{_DAY}){_MONTH}|(?:[1-9]|{_MONTH}){_DAY}|{_MONTH}){_YEAR}")
 _NAMED_MONTH = re.compile(rf"(?P<name>[a-z]{{3,9}})\.?[-/ ]{_YEAR}")
 
 
@@ -76,6 +80,12 @@ def order_of_texts(name: str, header: str, sample: Sequence[str]) -> Domain | st
     """
     cells = [plain(normal_text(cell[:100], is_cell=True)) for cell in sample if cell.strip()]
     kinds = [_kind_of(cell) for cell in cells]
+    if cells and all(map(_YEAR_LAST.fullmatch, cells)) and not all(map(_YEAR_FIRST.fullmatch, cells)):
+        message = (
+            f"the column {quoted(header)} orders the rows, and {quoted(cells[0])} may be a number or end in its year; "
+            f"declare `{name}` under `inputs` as `integer`, or pass --date-format {name}=PATTERN, such as DDMMYYYY"
+        )
+        raise Unreadable("bad-value", message)
     if Domain.of(Plain.DATETIME) in kinds:
         return Domain.of(Plain.DATETIME)
     if known := [kind for kind in kinds if kind is not None]:
@@ -87,6 +97,13 @@ def order_of_texts(name: str, header: str, sample: Sequence[str]) -> Domain | st
         "as a number or as a choice with its names in order"
     )
     raise Unreadable("bad-value", message)
+
+
+def in_words(kind: Domain | str) -> str:
+    """Return how a column of text is ordered, for the report."""
+    if isinstance(kind, str):
+        return f"periods like {quoted(kind)}"
+    return {Plain.DATE: "dates", Plain.TIME: "times", Plain.DATETIME: "datetimes"}.get(kind.type, "whole numbers")  # type: ignore[arg-type]
 
 
 def _kind_of(cell: str) -> Domain | str | None:
@@ -107,7 +124,8 @@ def _period(cell: str) -> tuple[tuple[object, ...], int]:
     if (named := _NAMED_MONTH.fullmatch(cell.lower())) and named["name"] in MONTH_NUMBERS:
         return ("a month's name",), int(named["year"]) * 10**9 + MONTH_NUMBERS[named["name"]]
     for at, pattern in enumerate(_PERIODS):
-        if found := pattern.fullmatch(cell):
+        # `Jan-25` may be a day or a month.
+        if (found := pattern.fullmatch(cell)) and found["lead"].lower().strip(" -/.'") not in MONTH_NUMBERS:
             return (at, found["lead"], found["gap"]), int(found["year"] or 0) * 10**9 + int(found["number"])
     return (), 0
 

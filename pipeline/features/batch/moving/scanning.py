@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from proofmint.claims.core.types import Domain
-from proofmint.claims.lower.integer_columns import Flags
+from proofmint.claims.lower.integer_columns import Flags, Rows
 from proofmint.pipeline.features.batch.arrays import bytes_of
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.moving.batches import PLACE, RowBatch, end_to_end, run_starts
 from proofmint.pipeline.features.batch.moving.keys import KEY, NO_KEY
 from proofmint.pipeline.features.batch.moving.spill import Spill, Spool, in_lots, pieces
-from proofmint.pipeline.features.batch.reading import EarlierReading, Reading
+from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.table import (
     Block,
     Cells,
@@ -32,6 +32,7 @@ from proofmint.pipeline.features.batch.sources.table import (
     filled_rows,
 )
 from proofmint.pipeline.features.batch.stored_numbers import prepare_numbers
+from proofmint.pipeline.features.batch.totals_labels import TotalsLabel
 from proofmint.pipeline.features.batch.totals_outline import OutlineEntry, RowPattern, outline_of
 from proofmint.pipeline.features.batch.totals_rows import TotalsFinder
 
@@ -57,14 +58,16 @@ class Scanned:
         self._totals = np.zeros(0, np.intp)
         self._totals_marks: dict[int, TotalsMark] = {}
         self._has_suspects, self._mark = False, mark
+        labelled = [np.zeros(0, np.intp)]
         self.spool, self.passed_rows, self.tidied = Spool(spill), dict[str, RowSet](), Counter[str]()
         self.runs = Spool(spill)  # Its mark PLACE holds the KEY of each run of rows that have the same one.
         self.wrong_totals: Sequence[str] = ()
         self._kept = sorted({*source.domains, *source.others}) or [0]
         start = 0
-        for block, batch, has_suspects in spill.each(self._read, table.parts()):
+        for block, batch, suspects in spill.each(self._read, table.parts()):
             self.spool.add(batch.marked({PLACE: batch.places + start}))
-            self._has_suspects |= has_suspects
+            self._has_suspects |= bool(suspects)
+            labelled.append(start + batch.places[sorted(row for row in suspects if suspects[row] >= TotalsLabel.WORD)])
             if mark:
                 keys = batch.marks[KEY][run_starts(batch.marks[KEY])[:-1]]
                 self.runs.add(RowBatch({PLACE: keys[keys != NO_KEY]}))
@@ -72,12 +75,13 @@ class Scanned:
             self.tidied += Counter({table.headers[at]: block.tidied[at] for at in source.domains})
             add_rows(self.passed_rows, block.passed_over, table.first_row + start)
             start += block.span
+        self._labelled = np.concatenate(labelled)  # These rows say `Total` or the like.
         self._span, within = start, self.passed_rows
         self.passed_rows = dict(table.passed_rows)
         add_rows(self.passed_rows, within)
 
-    def _read(self, part: Part) -> tuple[Block, RowBatch, bool]:
-        """Return a part's block, its rows, and whether any may hold totals. Raises Unreadable and WrongGuess."""
+    def _read(self, part: Part) -> tuple[Block, RowBatch, Mapping[int, TotalsLabel]]:
+        """Return a part's block, its rows, and those that may hold totals. Raises Unreadable and WrongGuess."""
         source, pattern, headers = self._source, self._pattern, self._source.table.headers
         is_earlier = isinstance(source.reading, EarlierReading)
         columns = sorted({*self._kept, *(pattern.columns if pattern else ())})
@@ -87,7 +91,7 @@ class Scanned:
         batch = RowBatch(
             {PLACE: places}, {at: block.cells[at] for at in columns}, block.broken, block.is_encoding_guessed
         )
-        return block, self._mark(batch) if self._mark else batch, bool(pattern and pattern.suspects(block))
+        return block, self._mark(batch) if self._mark else batch, pattern.suspects(block) if pattern else {}
 
     @property
     def count(self) -> int:
@@ -124,6 +128,31 @@ class Scanned:
         totals.finish()
         add_rows(self.passed_rows, totals.passed_over)
         self.wrong_totals = totals.faults
+
+    def require_no_own_totals(self, lines: RowBatch, starts: Rows, columns: Collection[int]) -> None:
+        """Raise Unreadable for a line that is called a total, and adds up the others of its list in one of `columns`.
+
+        It has a key like them, so it passed for an ordinary row. Each list's lines begin at one of `starts`.
+        """
+        source, pattern = self._source, self._pattern
+        if not (pattern and len(self._labelled) and source.reading.reads_exports) or source.reading.named_totals_rows():
+            return
+        found = self._labelled.take(np.searchsorted(self._labelled, lines.places), mode="clip")
+        if not len(rows := np.flatnonzero(found == lines.places)):
+            return
+        block, lists = self._as_block(lines), np.searchsorted(starts, rows, "right") - 1
+        pattern = replace(pattern, amounts={at: of for at, of in pattern.amounts.items() if at in columns})
+        for column in pattern.read(block, source.table.headers, source.spellings).values():
+            units = np.array(column.numbers[()].units, object)
+            units[[*column.bad, *column.odd, *column.numbers[()].blank]] = 0
+            is_total = (units[rows] != 0) & (2 * units[rows] == np.add.reduceat(units, starts[:-1])[lists])
+            if is_total.any():
+                row = source.table.first_row + int(lines.places[rows[is_total]].min())
+                message = (
+                    f"row {row} is labelled as a total and equals the sum of the other rows with its key, so it could "
+                    "be their total or one more item; pass --totals-rows none to count it as an item, or remove such rows"
+                )
+                raise Unreadable("schema", message, row)
 
     def _outline(
         self,

@@ -27,7 +27,7 @@ from proofmint.pipeline.features.batch.moving.grouping import LINES, Grouper
 from proofmint.pipeline.features.batch.moving.joining import Joiner, JoinSides
 from proofmint.pipeline.features.batch.moving.keys import KeyPart, RowKey, TablePlaces
 from proofmint.pipeline.features.batch.moving.layout import MovedLayout, named_columns
-from proofmint.pipeline.features.batch.moving.orders import OrderPart, order_of_texts
+from proofmint.pipeline.features.batch.moving.orders import OrderPart, in_words, order_of_texts
 from proofmint.pipeline.features.batch.moving.other_tables import OtherTable
 from proofmint.pipeline.features.batch.moving.scanning import Scanned, TableToScan
 from proofmint.pipeline.features.batch.moving.sequences import Sequencer
@@ -89,6 +89,8 @@ class MovedTable:
         self._checked = {at: of for at, of in cell_domains(self._file, layout).items() if at < len(moved.sources)}
         domains = (group.domains if group else {}) | {moved.sources[at]: of for at, of in self._checked.items()}
         self._orders = self._orders_of_text()
+        if said := [f"{self.headers[at].strip()} as {in_words(kind)}" for at, kind in self._orders.items()]:
+            self.how["order"] = ", ".join(said)
         typed = {moved.sources[moved.plain[name]]: of for name, of in moved.field_domains.items()}
         spelt = spellings_of(lines, typed | domains, lines.reading)
         self._source = TableToScan(lines, lines.reading, domains, spelt, ())
@@ -187,7 +189,10 @@ class MovedTable:
             ours, theirs = self._key(one for one, _ in other.join.on), RowKey(parts, other.places, self._seed)
             with other.errors():
                 joiner = Joiner(
-                    JoinSides(other.join, moved.joined[name], ours, theirs, other.items), source, rule_texts, spill
+                    JoinSides(other.join, moved.joined[name], ours, theirs, other.items, other.errors),
+                    source,
+                    rule_texts,
+                    spill,
                 )
             self.joined.append(JoinedRows(other, source, joiner))
             self.wrong_totals += [f"in {other.file.name}, {fault}" for fault in joiner.scanned.wrong_totals]
