@@ -111,6 +111,8 @@ def test_a_repeated_key_names_both_rows(run, declared, first, second):
         ("2025-03-04", "04/03/2025"),
         ("13/02/2025", "02/14/2025"),
         ("1234", "1.234"),
+        ("2025-01-31T12:00:00+01:00", "2025-01-31 11:00:00Z"),
+        ("2025-01-31", "2025-02-01 00:00:00+0100"),
     ],
 )
 def test_plain_keys_that_may_be_one_stop_the_run_until_they_are_declared(run, first, second):
@@ -120,7 +122,7 @@ def test_plain_keys_that_may_be_one_stop_the_run_until_they_are_declared(run, fi
     assert (as_text.rows.verified, as_text.rows.key_faults) == (3, ())
 
 
-@pytest.mark.parametrize("cell", ["", "1.23457E+11", "1,23457E11"])
+@pytest.mark.parametrize("cell", ["", "1.23457E+11", "1,23457E11", "#N/A", "NaN"])
 def test_a_row_with_no_key_is_invalid_and_leaves_the_claim_open(run, cell):
     report = run(DOUBLE % ("", "key: [id]"), keyed("a", cell, "b"))
     assert (report.rows.invalid, report.rows.problems[0].row) == (1, 3)
@@ -256,7 +258,7 @@ def test_groups_by_several_columns_keep_their_lines_in_the_order_of_the_file(res
 
 
 def test_faults_in_a_group_name_their_line(run):
-    table = "no,price,rate,total\nA,1,0,\nB,1,0,2\nA,-1,0,0\nB,1,0,3\nC,1,0,\nC,1,0,two\n"
+    table = "no,price,rate,total\nA,1,0,\nB,1,0,2\nA,-1,0,0\nB,1,0,3\nC,1,0,\nC,1,0,two\nD,1,0,2\nD,1,0,2.00\n"
     report = run(LINES, table, group_by="no", values=BANDS)
     assert [(one.of_row, one.row, one.column) for one in report.rows.problems] == [
         (2, 4, "price"),
@@ -441,3 +443,28 @@ def test_the_total_line_of_one_list_is_never_an_item_in_silence(run):
     joined = LINES + "table: {join: {lines: {table: t, on: [no]}}}"
     (error,) = run(joined, "no,total\nA,6\nB,5\n", tables={"t": lines % (3, 3)}, values=BANDS).errors
     assert (error.file[-2:], error.line) == ("/t", 5)
+
+
+TIPS = "inputs: {%s tips: {list: GBP}}\nclaims: {few: len(tips) < 9}\n"
+TIPS += "table: {join: {tips: {table: t, on: [id], unmatched: allowed}}}"
+
+
+def test_plain_dates_are_not_joined_across_two_declared_orders(run):
+    rows, flags = "id\n01/02/2025\n", {"tables": {"t": "id,tips\n01/02/2025,1\n"}, "dates": "dmy"}
+    assert "two ways" in run(TIPS % "", rows, options={"t": {"dates": "mdy"}}, **flags).errors[0].message
+    assert run(TIPS % "", rows, options={"t": {"dates": "dmy"}}, **flags).verified
+
+
+@pytest.mark.parametrize("declared", ["", "id: text,"])
+def test_a_key_that_a_program_has_spoilt_joins_nothing_in_silence(run, tmp_path, declared):
+    pyarrow.parquet.write_table(pa.table({"id": [2.0**53], "tips": [1]}), tmp_path / "t.parquet")
+    for other in ("id,tips\n1.23457E+11,1\n", "id,tips\n#REF!,1\n", tmp_path / "t.parquet"):
+        assert "belongs to" in run(TIPS % declared, "id\n123456789012\n", tables={"t": other}).errors[0].message
+
+
+def test_times_follow_their_instants_as_summer_time_ends(run):
+    times = ["2025-10-26T02:30:00+02:00", "2025-10-26T01:10:00Z", "2025-10-26T02:20:00+01:00", "2025-10-26 03:00"]
+    rows = [f"{at},{n},{total}\n" for at, n, total in zip(times, (5, 1, 9, 2), so_far((5, 1, 9, 2)), strict=True)]
+    rule, table = SEQUENCE % ("", "", "step"), "step,n,so_far\n" + "".join(reversed(rows))
+    assert run(rule, table, time_zone="Europe/Berlin").verified
+    assert "twice" in run(rule, table.replace("+02:00", ""), time_zone="Europe/Berlin").rows.problems[-1].reason

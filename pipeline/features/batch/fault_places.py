@@ -57,7 +57,7 @@ def _rows_of(column: Column, row: int) -> str:
     rows = origin.rows[row : row + 1]
     if column.domain.content.item:
         rows = origin.rows[column.item_offsets[row] : column.item_offsets[row + 1]]
-    if not len(rows) or rows[0] < 1:
+    if not len(rows) or rows[0] < 0:
         return f"; no row of {origin.file} matches"
     stretches = np.split(rows, np.flatnonzero(np.diff(rows) != 1)[:_MOST_STRETCHES] + 1)
     said = [

@@ -116,9 +116,12 @@ def lay_out(
     read = {name for term in (*terms, *terms_across(file)) for name in term.free}
     read -= {*found, *reading.values, *carried}
     lacking = {var.name: var.domain for var in file.rule.inputs if var.name in read}
+    joined = [join.input.name for join in file.table.joins]
     without = lacking | {name: field_domain(file, name) for name in fields_left_out}
     if needed := [name for name, domain in without.items() if not domain.may_be_left_out]:
-        raise _no_columns(needed, [*unused, *inner], [one for one in headers if not one.endswith(".*")])
+        added = {found[name] for name in joined}
+        own = [one for at, one in enumerate(headers) if not one.endswith(".*") and at not in added]
+        raise _no_columns(needed, [*unused, *inner], own)
     left_out = (*lacking, *fields_left_out)
     if not isinstance(reading, EarlierReading):
         used = {*map(header_key, added_columns(headers))}  # The results of an earlier run are no claims.
@@ -128,7 +131,8 @@ def lay_out(
         # In JSON each row has its own keys, so one row may misspell what the others have.
         has_keys = table.how["format"] in ("json", "jsonl")
         sometimes = [var.name for var in file.rule.inputs if has_keys and var.domain.may_be_left_out]
-        _refuse_near_absences(left_out, [name for name in sometimes if name in found], suspects, inner)
+        absent = [name for name in left_out if name.partition(".")[0] not in joined]
+        _refuse_near_absences(absent, [name for name in sometimes if name in found], suspects, inner)
     spans_rows = bool(across.key) or not all(one.advisory for one in across.claims)
     spans_rows |= not all(join.allows_unmatched for join in across.joins)
     compares = (

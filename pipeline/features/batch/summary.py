@@ -110,7 +110,7 @@ def checked_column(
 def _problem(row: int, status: Status, finding: RowFinding) -> RowProblem:
     """Return a finding on a row, at the place where it stands."""
     is_elsewhere = finding.file is not None or finding.row not in (None, row)
-    place = {"row": finding.row or row, "of_row": row if is_elsewhere else None}
+    place = {"row": row if finding.row is None else finding.row, "of_row": row if is_elsewhere else None}
     return RowProblem.model_validate(asdict(finding) | place | {"status": status})
 
 

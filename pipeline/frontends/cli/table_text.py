@@ -107,7 +107,7 @@ def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
     for status in (Status.REFUTED, Status.INVALID, Status.UNKNOWN):
         problems = [problem for problem in rows.problems if problem.status is status]
         yield from (labelled(status, _problem(problem), "red") for problem in problems)
-        if more := getattr(rows, status) - len({problem.of_row or problem.row for problem in problems}):
+        if more := getattr(rows, status) - len({one.row if one.of_row is None else one.of_row for one in problems}):
             yield labelled("", f"and {more:,} more" + ("" if rows.results else "; --out lists every row"))
     yield from (labelled("total", total_of(total)) for total in rows.totals)
     if rows.results:
@@ -149,7 +149,7 @@ def _passed_over(passed: PassedOver) -> str:
 
 
 def _problem(problem: RowProblem) -> str:
-    where = f"row {problem.of_row}" if problem.of_row else problem.file or f"row {problem.row}"
+    where = problem.file or f"row {problem.row}" if problem.of_row is None else f"row {problem.of_row}"
     where += f":{problem.line}" * bool(problem.line) + f" ({problem.invoice}, {problem.currency})" * bool(
         problem.invoice
     )

@@ -10,14 +10,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.core import limits
 from proofmint.claims.core.missing import in_words
 from proofmint.claims.core.source import quoted
-from proofmint.claims.core.types import Domain
-from proofmint.claims.lower.integer_columns import Rows
+from proofmint.claims.core.types import Domain, Plain
+from proofmint.claims.lower.integer_columns import Flags, Rows
+from proofmint.claims.lower.shapes import is_nested
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy
 from proofmint.pipeline.features.batch.header_matching import match_headers
 from proofmint.pipeline.features.batch.layout import domains_of, field_names
@@ -31,7 +33,7 @@ from proofmint.pipeline.features.batch.moving.batches import (
 )
 from proofmint.pipeline.features.batch.moving.duplicates import ascending
 from proofmint.pipeline.features.batch.moving.gathering import WHOLE, ItemColumns
-from proofmint.pipeline.features.batch.moving.keys import KEY, KEY_BOUNDS, NO_KEY, RowKey
+from proofmint.pipeline.features.batch.moving.keys import KEY, KEY_BOUNDS, NO_KEY, KeyPart, RowKey, same_values
 from proofmint.pipeline.features.batch.moving.scanning import Scanned, TableToScan, filled
 from proofmint.pipeline.features.batch.moving.spill import Spill, Spool, ranges_of_each
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
@@ -99,6 +101,7 @@ class Grouper:
     def __init__(self, layout: GroupLayout, source: TableToScan, key: RowKey, spill: Spill) -> None:
         """Read the whole table. Raises Unreadable and WrongGuess."""
         self._layout, self._key, self._spill, self._table = layout, key, spill, source.table
+        self._source = source
         self.lines = Scanned(source, spill, lambda batch: batch.marked({KEY: key.numbers(batch)}))
 
     def groups(self, read: Collection[int], *, with_lines: bool) -> Iterator[RowBatch]:
@@ -184,8 +187,10 @@ class Grouper:
                 rows, texts = np.flatnonzero(is_filled), texts.filter(as_arrow(is_filled))
                 firsts = np.searchsorted(rows, starts)
                 chosen = np.where(np.diff(firsts) > 0, np.append(rows, 0)[firsts[:-1]], chosen)
-            differs = np.concatenate([[False], as_numpy(pc.not_equal(texts[1:], texts[:-1])), [False]])
-            differs[firsts] = False
+            differs, domain = _differs(texts, firsts), self._source.domains.get(column)
+            if differs.any() and domain and self._source.reading.reads_exports and _has_values(domain):
+                part = KeyPart(header, header, column, domain, self._source.spellings[column])
+                differs = _differs(same_values(part, cells.only(rows), texts), firsts)
             groups, found = np.unique(np.searchsorted(firsts, np.flatnonzero(differs), "right") - 1, return_index=True)
             for group, at in zip(groups.tolist(), np.flatnonzero(differs)[found].tolist(), strict=True):
                 first, said = self._row(lines, rows[firsts[group]]), texts[firsts[group]].as_py()
@@ -201,3 +206,15 @@ class Grouper:
 
     def _row(self, lines: RowBatch, line: int) -> int:
         return self._table.first_row + int(lines.places[line])
+
+
+def _differs(texts: pa.Array, firsts: Rows) -> Flags:
+    """Return which texts differ from the one before them, apart from those that come first in a group."""
+    differs = np.concatenate([[False], as_numpy(pc.not_equal(texts[1:], texts[:-1])), [False]])
+    differs[firsts] = False
+    return differs
+
+
+def _has_values(domain: Domain) -> bool:
+    """Return whether cells of this domain are single values that may be spelt in several ways."""
+    return not is_nested(domain.content.type) and domain.content.type is not Plain.TEXT

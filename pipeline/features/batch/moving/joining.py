@@ -38,12 +38,13 @@ _TAKER = "taker"
 
 
 class _Lookup:
-    """The rows of the other table in one range of keys, key by key. A last one, row 0, is empty and matches nothing."""
+    """The other table's rows in one range of keys, key by key. A last one, row -1, is empty and matches nothing."""
 
     def __init__(self, spool: Spool, key: RowKey, columns: Collection[int]) -> None:
         """Raises InvalidInput and KeyCollision."""
         blank = RowBatch(
-            {PLACE: np.full(1, -key.table.first_row), KEY: np.full(1, 2**62)}, dict.fromkeys(columns, empty_cells(1))
+            {PLACE: np.full(1, -1 - key.table.first_row), KEY: np.full(1, 2**62)},
+            dict.fromkeys(columns, empty_cells(1)),
         )
         some, count = [], 0
         for batch in spool.as_stored():

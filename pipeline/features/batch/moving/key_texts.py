@@ -14,6 +14,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
@@ -27,10 +28,11 @@ from proofmint.pipeline.features.batch.clock_cells import read_time_cell
 from proofmint.pipeline.features.batch.reading import DateOrder
 from proofmint.pipeline.features.batch.spelling import MONTH_NUMBERS, BadCell, days_in
 
-# A way of writing is a kind of date or number, or else a length of digits: positive with a leading zero, negative if a number.
+# This is a kind of date or number, or a count of digits, which is negative for a stored number.
 KeySpelling = str | int
 _CLEAR, _YEAR_LAST = "clear", "year last"  # The orders of day and month are the other kinds of date.
-_POINTED, _UNPOINTED = "1.234", "1234"
+_POINTED, _UNPOINTED, _ZONED, _LOCAL = "1.234", "1234", "with a zone", "with no zone"
+OFFSET = r"(?:[zZ]|(?i:utc)|(?P<sign>[-+])(?P<hours>[0-9]{2}):?(?P<minutes>[0-9]{2}))$"
 _DECLARE = "write them alike, or declare {} under `inputs`: as %s, or as `text` to compare them as they are written"
 ONE_OR_TWO = "may be one key or two; " + _DECLARE % "`integer` or `date` for one"
 Words = NDArray[np.uint64]
@@ -49,6 +51,8 @@ _NUMERAL_STEPS = (
     (r"^([-+']?[0-9]+)[.,]0*$", r"\1"),
     (r"^([-+']?[0-9]*)[.,]([0-9]*[1-9])0*$", r"\1.\2"),
 )
+LOST_DIGITS = "has lost digits; format the column as text, and save it again"
+_ERRORS = "#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #NV #BEZUG! #WERT! #ZAHL! #VALEUR!".split()  # noqa: SIM905
 _MOST_ZEROS = 40
 _LONGEST = 128  # A longer text, in bytes, is hashed by itself.
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
@@ -68,8 +72,11 @@ def exact_texts(texts: pa.Array, check: Callable[[str], None] | None) -> pa.Arra
     return pc.ascii_trim(texts, _ASCII_SPACES) if len(content) and content.min() <= ord(" ") else texts
 
 
-def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[KeySpelling, int]]:
-    """Return each cell's loose form, and for each way to write a date the first cell that shows it."""
+def loose_texts(exact: pa.Array, order: DateOrder | None = None) -> tuple[pa.Array, dict[KeySpelling, int]]:
+    """Return each cell's loose form, and for each way to write a date the first cell that shows it.
+
+    `order` is that of the file's dates, if a flag or another column gives it.
+    """
     texts, ways = exact, dict[KeySpelling, int]()
     if not (raw := bytes_of(exact)[1].tobytes()).isascii():
         texts = _rewritten(texts, ~as_numpy(pc.string_is_ascii(texts)), _folded)
@@ -79,6 +86,8 @@ def loose_texts(exact: pa.Array) -> tuple[pa.Array, dict[KeySpelling, int]]:
         dates, ways = _loose_dates(texts.filter(is_date))
         texts, places = pc.replace_with_mask(texts, is_date, dates), np.flatnonzero(as_numpy(is_date))
         ways = {way: int(places[at]) for way, at in ways.items()}
+        if order and _YEAR_LAST in ways:
+            ways.setdefault(order, ways[_YEAR_LAST])
     if b":" in raw:
         texts = _rewritten(texts, as_numpy(pc.match_substring_regex(texts, _TIME)), _loose_time)
     for space in (space for space in _ASCII_SPACES if space.encode() in raw):
@@ -143,7 +152,7 @@ def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[KeySpelling, int]:
 
 def doubt_between(way: KeySpelling, other: KeySpelling) -> str | None:
     """Return why cells that are written in these ways cannot be compared as text, with a gap for the key's name."""
-    if (way, other) in ((_YEAR_LAST, _CLEAR), (DateOrder.MDY, DateOrder.DMY)):
+    if (way, other) in ((_YEAR_LAST, _CLEAR), (_ZONED, _LOCAL), *combinations(reversed(DateOrder), 2)):
         return "are dates that are written in two ways; " + _DECLARE % "`date` to compare days"
     if (way, other) == (_POINTED, _UNPOINTED):
         return "are numbers that may be written in two ways; " + _DECLARE % "`integer` or `number` to compare values"
@@ -155,13 +164,17 @@ def doubt_between(way: KeySpelling, other: KeySpelling) -> str | None:
     return None
 
 
-def rounded_numbers(exact: pa.Array) -> list[int]:
-    """Return the cells like `1.23457E+11`, which a spreadsheet makes of long ids."""
-    raw = bytes_of(exact)[1].tobytes()
-    if not (any(mark in raw for mark in b"+.,") and any(letter in raw for letter in b"eE")):
-        return []
-    is_rounded = as_numpy(pc.match_substring_regex(exact, r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$"))
-    return [int(row) for row in np.flatnonzero(is_rounded)]
+def spoilt(exact: pa.Array, *, is_plain: bool) -> dict[int, str]:
+    """Return the cells that a program has put in place of a key, each with its fault. More count in a plain column."""
+    found, raw = dict[int, str](), bytes_of(exact)[1].tobytes()
+    if any(mark in raw for mark in b"+.,") and any(letter in raw for letter in b"eE"):
+        rounded = r"^[0-9](?:[.,][0-9]+[eE]\+?|[eE]\+)[0-9]+$" if is_plain else r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+$"
+        found = dict.fromkeys(np.flatnonzero(as_numpy(pc.match_substring_regex(exact, rounded))).tolist(), LOST_DIGITS)
+    if b"#" in raw or (is_plain and any(letter in raw for letter in b"nN")):
+        marks = as_texts([*_ERRORS, *("NaN", "nan", "NULL", "null") * is_plain])
+        rows = np.flatnonzero(as_numpy(pc.is_in(exact, marks))).tolist()
+        found |= dict.fromkeys(rows, "holds a program's mark for an error or a missing value")
+    return found
 
 
 def _may_hold_dates(texts: pa.Array, raw: bytes) -> bool:
@@ -183,11 +196,13 @@ def _rewritten(texts: pa.Array, is_chosen: Flags, rewrite: Callable[[str], str])
 
 def _loose_dates(texts: pa.Array) -> tuple[pa.Array, dict[KeySpelling, int]]:
     """Do as `loose_texts` for cells that look like a date, with or without a time."""
-    dates, times = pc.extract_regex(texts, _DATE_AND_TIME).flatten()
+    is_zoned = as_numpy(pc.match_substring_regex(texts, f":[0-9.]+ ?{OFFSET}"))
+    dates, times = pc.extract_regex(_rewritten(texts, is_zoned, _in_utc), _DATE_AND_TIME).flatten()
     encoded = pc.dictionary_encode(dates)
     found, ways = [_loose_date(date) for date in encoded.dictionary.to_pylist()], dict[KeySpelling, int]()
     for at, (_, its_ways) in enumerate(found):
         ways |= {way: int(np.argmax(as_numpy(encoded.indices) == at)) for way in its_ways if way not in ways}
+    ways |= _first(_ZONED, is_zoned) | (_first(_LOCAL, ~is_zoned) if ways else {})
     times = pc.replace_substring_regex(times, r"^0?0(:00)+(\.0+)?z?$|(:00)*(\.0+)?z?$", "")
     dates = as_texts(loose for loose, _ in found).take(encoded.indices)
     return pc.ascii_rtrim(pc.binary_join_element_wise(dates, times, one_text("t")), "t"), ways
@@ -204,6 +219,15 @@ def _loose_date(written: str) -> tuple[str, tuple[KeySpelling, ...]]:
         shows_order = len(days) == 1 and ("/" in written or bool(days_in(written)))
         return f"{int(parts[1])}/{int(parts[2])}/{parts[3]}", (_YEAR_LAST, *(days if shows_order else ()))
     return f"{datetime.date.fromordinal(days[DateOrder.DMY]):%Y%m%d}", (_CLEAR,)
+
+
+def _in_utc(written: str) -> str:
+    """Return a timestamp in ISO 8601 with a zone as the same instant in UTC, and any other text as it is."""
+    try:
+        instant = datetime.datetime.fromisoformat(re.sub(" ?utc$", "z", written).upper())
+        return instant.astimezone(datetime.UTC).replace(tzinfo=None).isoformat(" ") if instant.tzinfo else written
+    except (ValueError, OverflowError):
+        return written
 
 
 def _loose_month(written: str) -> str:

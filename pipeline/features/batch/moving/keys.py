@@ -21,6 +21,7 @@ from proofmint.claims.lower.shapes import Path
 from proofmint.pipeline.features.batch.amounts import Numbers
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, bytes_of, one_text
 from proofmint.pipeline.features.batch.columns import Column, Texts
+from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.legacy_text import GuessedText
 from proofmint.pipeline.features.batch.moving.batches import RowBatch
 from proofmint.pipeline.features.batch.moving.key_texts import (
@@ -31,9 +32,10 @@ from proofmint.pipeline.features.batch.moving.key_texts import (
     exact_texts,
     loose_texts,
     mixed_in,
-    rounded_numbers,
+    spoilt,
 )
-from proofmint.pipeline.features.batch.reading import Unreadable
+from proofmint.pipeline.features.batch.notation.date_patterns import order_of
+from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.table import Cells
 from proofmint.pipeline.features.batch.spelling import Spelling, WrongGuess
 
@@ -70,6 +72,7 @@ class KeyPart:
     source: int | Cells  # This is the column's place, or the one cell that stands for every row.
     domain: Domain | None  # It is None for a plain column.
     spellings: Mapping[Path, Spelling] = field(default_factory=dict)
+    date_order: DateOrder | None = None  # A flag or another column has given the file's dates this order.
     is_as_written: bool = False  # Earlier certificates compared the keys of groups as text, with no doubt.
 
     def cells(self, batch: RowBatch) -> Cells:
@@ -144,13 +147,14 @@ class RowKey:
         is_empty = np.diff(bytes_of(exact)[0]) == 0
         faults = dict.fromkeys(np.flatnonzero(is_empty).tolist(), "is empty")
         faults |= {row: f"cannot be read: {fault}" for row, fault in cells.faults.items()}
+        marks = {} if part.is_as_written else spoilt(exact, is_plain=domain is None)
         if domain is None:
-            lost = "has lost digits; format the column as text, and save it again"
-            loose, ways = loose_texts(exact)
-            return _Forms(exact, loose, faults | dict.fromkeys(rounded_numbers(exact), lost), ways)
+            loose, ways = loose_texts(exact, part.date_order)
+            return _Forms(exact, loose, faults | marks, ways)
         if domain.may_be_left_out:
             exact = pc.if_else(as_arrow(is_empty), one_text(domain.default or ""), exact)
             faults = {row: faults[row] for row in cells.faults}
+        faults |= marks
         return _Forms(exact, exact, faults, {} if part.is_as_written else digit_ways(exact, cells.typed))
 
     def faults(self, batch: RowBatch, rows: Rows) -> dict[int, str]:
@@ -245,6 +249,22 @@ def read_numbers(part: KeyPart, cells: Cells, domain: Domain, texts: Texts) -> t
         is_absent = np.asarray(column.numbers[PRESENT,].units) == 0
     faults = dict.fromkeys(numbers.blank, "is empty")
     return numbers, is_absent, faults | {row: f"cannot be read: {fault}" for row, fault in column.bad.items()}
+
+
+def date_order_of(header: str, reading: Reading, spellings: Spellings) -> DateOrder | None:
+    """Return the order that the flags give a plain column's dates, or else that the file's other columns all have."""
+    if pattern := reading.date_formats.get(header) or reading.date_formats.get(EVERY_COLUMN):
+        return order_of(pattern)
+    shown = {one.dates for column in spellings.values() for one in column.values() if one.dates}
+    return reading.dates or (shown.pop() if len(shown) == 1 else None)
+
+
+def same_values(part: KeyPart, cells: Cells, written: pa.Array) -> pa.Array:
+    """Return texts that are equal where the cells have one value. A cell with a fault stays as it is `written`."""
+    assert part.domain is not None
+    forms, is_bad = _values(part, cells, part.domain), np.zeros(len(cells), bool)
+    is_bad[list(forms.faults)] = True
+    return pc.if_else(as_arrow(is_bad), pc.binary_join_element_wise(written, one_text(""), one_text("?")), forms.exact)
 
 
 def names_of(domain: Domain) -> Texts:

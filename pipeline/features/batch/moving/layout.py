@@ -86,7 +86,7 @@ class MovedLayout:
         flags = " ".join(f"--column {shlex.quote(f'{name}={header.strip()[:100]}')}" for name, header in near.items())
         whose = "columns of whole groups" if self.group else "columns"
         message = f"the rule's `table` names {in_words(names)}, and no column is called so; pass {flags}"
-        return Unreadable("missing-input", f"{message}. The {whose} are {listing(self.headers)}")
+        return Unreadable("missing-input", f"{message}. The {whose} are {listing(self.headers[: len(self.sources)])}")
 
     @property
     def key_columns(self) -> frozenset[int]:

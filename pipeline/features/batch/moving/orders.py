@@ -3,6 +3,7 @@
 This module is trusted. Invariant: a cell is ordered by its value or has a fault. None is ordered as text.
 """
 
+import datetime
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,17 +13,22 @@ from math import floor
 import numpy as np
 import pyarrow.compute as pc
 
+from proofmint.claims.core.arithmetic import LAST_DAY
+from proofmint.claims.core.clock import SECONDS_A_DAY
 from proofmint.claims.core.source import listing, quoted
 from proofmint.claims.core.text import normal_text
 from proofmint.claims.core.types import PURE_NUMBER, Domain, Plain, Quantity
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_numpy
 from proofmint.pipeline.features.batch.moving.batches import RowBatch
+from proofmint.pipeline.features.batch.moving.key_texts import OFFSET
 from proofmint.pipeline.features.batch.moving.keys import KeyPart, names_of, read_numbers
+from proofmint.pipeline.features.batch.notation.dates import AS_WRITTEN, zone_named
 from proofmint.pipeline.features.batch.reading import Unreadable
 from proofmint.pipeline.features.batch.sources.table import Cells
-from proofmint.pipeline.features.batch.spelling import MONTH_NUMBERS, days_in, plain
+from proofmint.pipeline.features.batch.spelling import MONTH_NUMBERS, Spelling, days_in, plain
 
+_SECOND = datetime.timedelta(seconds=1)
 _LARGEST, _FINEST = 2**61, 10**18
 FIRST = -_LARGEST - 1  # A row with no order comes before all others.
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}"
@@ -61,6 +67,9 @@ class OrderPart:
         assert domain is not None
         numbers, is_absent, faults = read_numbers(self.part, cells, domain, names_of(domain))
         faults |= dict.fromkeys(np.flatnonzero(is_absent).tolist(), "is empty")
+        notation = next(reversed([*self.part.spellings.values()]), Spelling()).notation
+        if domain.content.type is Plain.DATETIME and notation and notation.zone not in (None, AS_WRITTEN):
+            return _instants(cells, np.asarray(numbers.units), zone_named(notation.zone or ""), faults)
         units, scale = np.asarray(numbers.units), numbers.step.denominator
         if units.dtype != object and not numbers.odd and scale <= _FINEST and np.abs(units).max() <= _LARGEST:
             return (units, None, faults) if scale == 1 else (units // scale, units % scale * (_FINEST // scale), faults)
@@ -117,6 +126,27 @@ def _kind_of(cell: str) -> Domain | str | None:
         return cell
     # `2025.10` may be a month, and `1.10` a version, so only a declared number is ordered by its fraction.
     return None
+
+
+def _instants(
+    cells: Cells, clocks: Rows, zone: datetime.tzinfo, faults: dict[int, str]
+) -> tuple[Rows, None, dict[int, str]]:
+    """Do as `OrderPart.read` for the times on a zone's clocks, which show one hour twice as summer time ends."""
+    distinct, kinds = np.unique(clocks, return_inverse=True)
+    days, seconds = np.divmod(distinct, SECONDS_A_DAY)
+    offsets = np.zeros((2, len(distinct)), np.int64)  # These hold if a time is shown for the first time, or the second.
+    for at, (day, second) in enumerate(zip(days.clip(2, LAST_DAY - 1).tolist(), seconds.tolist(), strict=True)):
+        clock = datetime.datetime.fromordinal(day) + datetime.timedelta(seconds=second)
+        offsets[:, at] = [(zone.utcoffset(clock.replace(fold=fold)) or 0 * _SECOND) // _SECOND for fold in (0, 1)]
+    first, second = clocks - offsets[0][kinds], clocks - offsets[1][kinds]
+    for row in np.flatnonzero(first < second).tolist():
+        if found := re.search(rf"([0-9]+):([0-9]{{2}})[0-9:.]* ?{OFFSET}", cells.text[row].as_py().strip()):
+            ahead = (60 * int(found["hours"] or 0) + int(found["minutes"] or 0)) * (-1 if found["sign"] == "-" else 1)
+            if (60 * int(found[1]) + int(found[2]) - ahead - second[row] // 60) % (24 * 60) == 0:
+                first[row] = second[row]
+        else:
+            faults.setdefault(row, "is a time that the clocks show twice; write it with its offset, like +01:00")
+    return first, None, faults
 
 
 def _period(cell: str) -> tuple[tuple[object, ...], int]:

@@ -20,7 +20,7 @@ from proofmint.pipeline.features.batch.flag_headers import with_real_headers
 from proofmint.pipeline.features.batch.header_matching import ignored_columns, match_headers
 from proofmint.pipeline.features.batch.invoices.opening import open_rows
 from proofmint.pipeline.features.batch.moving.gathering import WHOLE, ItemColumns, item_of
-from proofmint.pipeline.features.batch.moving.keys import KeyPart, TablePlaces
+from proofmint.pipeline.features.batch.moving.keys import KeyPart, TablePlaces, date_order_of
 from proofmint.pipeline.features.batch.moving.scanning import TableToScan
 from proofmint.pipeline.features.batch.near_names import header_key, may_mean, near_name, numbered_copy
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
@@ -99,6 +99,7 @@ def split_columns(rule: TableRule, reading: Reading) -> tuple[Reading, list[dict
 class OtherTable:
     def __init__(self, join: TableJoin, file: OtherFile, columns: Mapping[str, str]) -> None:
         """Open the table, with what --column says of it. Raises InvalidInput."""
+        file = replace(file, name=f"<{join.table}>") if isinstance(file.name, NamedFrame) else file
         self.join, self.file, names = join, file, names_in(join)
         reading = replace(file.reading, columns={**file.reading.columns, **columns})
         with self.errors():
@@ -158,8 +159,8 @@ class OtherTable:
             spellings = of_keys = spellings_of(self.table, typed | items, self.reading)
             if any(items.get(at, domain) != domain for at, domain in typed.items()):
                 of_keys = spellings_of(self.table, items | typed, self.reading)
-        parts = [
-            replace(part, header=self.table.headers[at], source=at, spellings=of_keys.get(at, {}))
-            for at, part in zip(places, ours, strict=True)
-        ]
-        return TableToScan(self.table, self.reading, items, spellings, places), parts
+        parts = []
+        for at, part in zip(places, ours, strict=True):
+            order = date_order_of(header := self.table.headers[at], self.reading, spellings)
+            parts.append(replace(part, header=header, source=at, spellings=of_keys.get(at, {}), date_order=order))
+        return TableToScan(self.table, self.reading, items, spellings, places, places), parts

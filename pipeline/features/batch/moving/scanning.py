@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from proofmint.claims.core.types import Domain
 from proofmint.claims.lower.integer_columns import Flags, Rows
-from proofmint.pipeline.features.batch.arrays import bytes_of
+from proofmint.pipeline.features.batch.arrays import as_numpy, bytes_of
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.moving.batches import PLACE, RowBatch, end_to_end, run_starts
+from proofmint.pipeline.features.batch.moving.key_texts import LOST_DIGITS
 from proofmint.pipeline.features.batch.moving.keys import KEY, NO_KEY
 from proofmint.pipeline.features.batch.moving.spill import Spill, Spool, in_lots, pieces
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
@@ -46,6 +47,7 @@ class TableToScan:
     domains: Mapping[int, Domain]  # These are the columns that are checked.
     spellings: Spellings
     others: Collection[int]  # These are kept too.
+    keys: Collection[int] = ()
 
 
 class Scanned:
@@ -87,6 +89,8 @@ class Scanned:
         columns = sorted({*self._kept, *(pattern.columns if pattern else ())})
         block = filled_rows(part, columns, len(headers), () if is_earlier else headers)
         block = prepare_numbers(block, source.domains, is_earlier=is_earlier)
+        if source.reading.reads_exports:
+            block = replace(block, cells=block.cells | {at: _as_key(block.cells[at]) for at in source.keys})
         places = np.arange(block.count) if block.offsets is None else block.offsets
         batch = RowBatch(
             {PLACE: places}, {at: block.cells[at] for at in columns}, block.broken, block.is_encoding_guessed
@@ -150,7 +154,7 @@ class Scanned:
                 row = source.table.first_row + int(lines.places[rows[is_total]].min())
                 message = (
                     f"row {row} is labelled as a total and equals the sum of the other rows with its key, so it could "
-                    "be their total or one more item; pass --totals-rows none to count it as an item, or remove such rows"
+                    "be their total or an item; pass --totals-rows none to count it as an item, or remove such rows"
                 )
                 raise Unreadable("schema", message, row)
 
@@ -218,6 +222,16 @@ class Scanned:
             if numbers.odd or sizes[-1] > sizes[:-1].max(initial=0):
                 return True
         return False
+
+
+def _as_key(cells: Cells) -> Cells:
+    """Return the cells with a fault on each float that is too long to tell one id from the next."""
+    if cells.noise is None:
+        return cells
+    is_long = as_numpy(pc.match_substring_regex(cells.text, r"^-?[0-9]{16}")) & cells.typed
+    return replace(
+        cells, faults={**dict.fromkeys(np.flatnonzero(is_long).tolist(), f"it {LOST_DIGITS}"), **cells.faults}
+    )
 
 
 def filled(cells: Cells) -> tuple[pa.Array, Flags]:

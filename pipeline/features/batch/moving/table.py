@@ -25,7 +25,7 @@ from proofmint.pipeline.features.batch.moving.duplicates import UniqueKey
 from proofmint.pipeline.features.batch.moving.findings import KeyFinding
 from proofmint.pipeline.features.batch.moving.grouping import LINES, Grouper
 from proofmint.pipeline.features.batch.moving.joining import Joiner, JoinSides
-from proofmint.pipeline.features.batch.moving.keys import KeyPart, RowKey, TablePlaces
+from proofmint.pipeline.features.batch.moving.keys import KeyPart, RowKey, TablePlaces, date_order_of
 from proofmint.pipeline.features.batch.moving.layout import MovedLayout, named_columns
 from proofmint.pipeline.features.batch.moving.orders import OrderPart, in_words, order_of_texts
 from proofmint.pipeline.features.batch.moving.other_tables import OtherTable
@@ -129,7 +129,8 @@ class MovedTable:
         name, moved = column.name, self._moved
         domain = column.input.domain if column.input else moved.field_domains.get(name)
         if (at := moved.plain.get(name, self._layout.inputs.get(name))) is not None:
-            return KeyPart(name, self.headers[at], at, domain, self._spelt.get(at, {}))
+            order = date_order_of(self.headers[at], moved.reading, self._source.spellings)
+            return KeyPart(name, self.headers[at], at, domain, self._spelt.get(at, {}), order)
         assert domain is not None
         if name not in moved.reading.values:
             raise moved.no_columns([name])
@@ -168,6 +169,8 @@ class MovedTable:
         named = [self._part(column).source for column in named_columns(rule)]
         read = {*self._checked, *self._layout.watched, *(at for at in named if isinstance(at, int))}
         kept = range(len(self.file_headers)) if with_results else [moved.sources[at] for at in read]
+        keys = [*(moved.sources[at] for at in named if isinstance(at, int)), *(moved.group.keys if moved.group else ())]
+        self._source = replace(self._source, keys=keys)
         if self.how["format"] == FORMAT:  # No e-invoice is a totals row.
             self._source = replace(self._source, reading=replace(self._source.reading, totals_rows="none"))
         if group := moved.group:
