@@ -80,3 +80,7 @@ def test_findings_point_into_a_joined_table(verify, write):
     printed = verify("batch rule.yaml good.csv --table extras=extras.csv --format github")[1]
     assert "::error file=extras.csv,line=3,col=1,title=row 2%3A invalid" in printed
     assert "::error file=extras.csv,line=4,col=1,title=more_all_matched%3A refuted" in printed
+    assert printed.endswith("Proofmint: invalid (1 refuted, 1 invalid)\n")
+    verify("batch rule.yaml good.csv --table extras=extras.csv --ledger books.db")
+    shown = verify("ledger show 1 --ledger books.db")[1]
+    assert "more_all_matched (refuted)" in shown and "--rows FILE --table extras=FILE" in shown

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from proofmint.claims.core.source import listing
 from proofmint.pipeline.features.batch.report import BatchReport
 from proofmint.pipeline.frontends.cli.table_text import render_batch
 from proofmint.pipeline.frontends.cli.terminal import harmless, render, written_case, written_value
@@ -75,9 +76,12 @@ def _table_lines(entry: "View", table: "View") -> Iterator[str]:
     else:
         places = (f"{one.get('code')} at {one.get('file')}:{one.get('line')}" for one in entry["errors"][:3])
         yield "; ".join([f"{entry['status']}: {table['name']}, stopped", *places])
+    if claims := [f"{name} ({status})" for name, status in entry["not_verified"].items()]:
+        yield f"claims: {listing(claims)}"
     for name, sides in table.get("totals", {}).items():
         yield f"total {name}: {', '.join(f'{side} {amount}' for side, amount in sides.items())}"
     yield from filter(None, [table.get("digest")])
+    yield from (f"joined {name}: {one['name']}, {one['digest']}" for name, one in table.get("joined", {}).items())
 
 
 def graph_lines(shown: "View") -> Iterator[str]:
@@ -101,7 +105,10 @@ def graph_lines(shown: "View") -> Iterator[str]:
             waiting.append((source, rest + branch, (rest + below)[:_DEEPEST_INDENT]))
     number, tree = shown["entry"]["number"], shown["inclusion"]
     yield f"\nEntry {number} is in the tree of {tree['size']:,} entries with root {tree['root'][:16]}."
-    again = f"verify ledger export {number} --out CERT, verify replay CERT{' --rows FILE' if table else ''}"
+    again = f"verify ledger export {number} --out CERT, verify replay CERT"
+    again += (
+        " --rows FILE" + "".join(f" --table {harmless(name)}=FILE" for name in table.get("joined", ())) if table else ""
+    )
     yield "This is what was recorded." + ("" if table and "total" not in table else f" To check it again: {again}")
 
 

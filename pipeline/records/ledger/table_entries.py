@@ -14,6 +14,11 @@ from proofmint.pipeline.support.signing import BadEnvelope
 STOPPED = "stopped table"  # This is the kind of entry for a run that did not get through its rows.
 
 
+class _JoinedSummary(BaseModel, defer_build=True):
+    name: str
+    digest: str
+
+
 class _TableSummary(BaseModel, defer_build=True):
     name: str
     digest: str | None
@@ -24,6 +29,7 @@ class _TableSummary(BaseModel, defer_build=True):
     unknown: int | None = None
     checked_by: tuple[str, ...] | None = None
     totals: dict[str, dict[str, str]] | None = None
+    joined: dict[str, _JoinedSummary] | None = None
 
 
 class _RunSummary(BaseModel, defer_build=True):
@@ -32,6 +38,7 @@ class _RunSummary(BaseModel, defer_build=True):
     status: Status
     rule: str | None = None
     table: _TableSummary
+    not_verified: dict[str, Status] = Field(default_factory=dict)  # These are the claims that count.
     errors: list[dict[str, str | int]] = Field(default_factory=list)
 
 
@@ -49,7 +56,9 @@ def table_summary(entry: Entry) -> dict[str, Any] | None:
             said: Any = opened.predicate
             run, table = said["run"], said["table"]
             content = run["findings"] | {"file": run["sources"]["entry"], "table": table["findings"] | table}
+            counted = [claim for claim in content["claims"] if not claim.get("advisory")]
+            content["not_verified"] = {one["name"]: one["status"] for one in counted if one["status"] != "verified"}
         summary = _RunSummary.model_validate(content).model_dump(mode="json", exclude_none=True)
-    except (BadEnvelope, ValidationError, KeyError, TypeError):
+    except (BadEnvelope, ValidationError, KeyError, TypeError, AttributeError):
         raise damaged(f"the run in entry {entry.number} cannot be read") from None
     return {"title": None} | summary

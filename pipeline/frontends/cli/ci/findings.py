@@ -30,6 +30,7 @@ class CiFinding:
     counts: bool = True  # toward the run's status
     cell: str | None = None
     sites: tuple[Site, ...] = ()
+    is_repeat: bool = False  # Other findings say the same, so a headline does not count it.
 
     @property
     def fails(self) -> bool:
@@ -94,7 +95,8 @@ def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]
             )
         else:
             yield at_row(file or rows.file, row, f"row {first.of_row or row}", status, message)
-    yield from (at_row(one.file, one.row, one.claim, Status.REFUTED, one.reason) for one in rows.key_faults)
+    for fault in rows.key_faults:
+        yield replace(at_row(fault.file, fault.row, fault.claim, Status.REFUTED, fault.reason), is_repeat=True)
     if rows.read_as.get("format") == "e-invoices" and rows.total > 1:  # No one file stands for them all.
         table = path
     details = [counts_of(rows), *map(total_of, rows.totals)]
@@ -102,7 +104,7 @@ def _of_rows(path: str, rows: RowsReport, report: Report) -> Iterator[CiFinding]
         details.append(f"{more:,} more that are not verified are not listed here; --out lists every row")
     details += [f"checked by {', '.join(rows.checked_by)}"] if rows.checked_by else []
     status = worst(one for one in Status if getattr(rows, one, 0))
-    yield CiFinding(path, table, "rows", status, _text("\n".join(details)))
+    yield CiFinding(path, table, "rows", status, _text("\n".join(details)), is_repeat=bool(rows.problems))
     for label, note, _ in left_unchecked(rows, report.defaults or {}):
         yield CiFinding(path, table, label, None, _text(note), counts=False)
 

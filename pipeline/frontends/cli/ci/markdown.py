@@ -11,7 +11,7 @@ MOST_BYTES = 900_000  # GitHub drops a step's summary past 1 MiB
 
 
 def headline(findings: Sequence[CiFinding]) -> str:
-    counts = Counter(finding.label for finding in findings if finding.status is not None)
+    counts = Counter(finding.label for finding in findings if finding.status is not None and not finding.is_repeat)
     status = worst(finding.status for finding in findings if finding.counts and finding.status is not None)
     return f"Proofmint: {status} ({', '.join(f'{count} {label}' for label, count in counts.items())})"
 
