@@ -9,7 +9,7 @@ from fractions import Fraction
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.terms import Op, Term, walk
-from proofmint.claims.lower.text_codes import TextCodes
+from proofmint.claims.lower.text_codes import TextNumbering
 from proofmint.claims.lower.unrolling import Basics, DependsOnData, LoopUnroller
 from proofmint.z3_checks.process import Z3
 from proofmint.z3_checks.writer import write_constant, write_function
@@ -23,7 +23,7 @@ class Prepared:
 
         Raises LimitReached if it has no short form without loops, and OutOfTime and UnknownOperator.
         """
-        self._codes = TextCodes()
+        self._codes = TextNumbering()
         try:
             flat = Basics(deadline).flat(LoopUnroller(self._codes, deadline).unroll(goal))
         except DependsOnData:
@@ -37,7 +37,7 @@ class Prepared:
 
         Raises OutOfTime, LimitReached and CheckerUnavailable.
         """
-        codes = TextCodes(self._codes)
+        codes = TextNumbering(self._codes)
         calls = [f"(simplify (goal {' '.join([_written(value, codes) for value in row])}))" for row in rows]
         answers = z3.ask("\n".join(["(push)", self._definition, *calls, "(pop)"]), deadline).split("\n")
         if len(answers) != len(rows) or not {*answers} <= {"true", "false"}:
@@ -46,6 +46,6 @@ class Prepared:
         return [answer == "true" for answer in answers]
 
 
-def _written(value: Fraction | bool | str, codes: TextCodes) -> str:
+def _written(value: Fraction | bool | str, codes: TextNumbering) -> str:
     """Return a value as an SMT-LIB constant, with a text's number in place of the text."""
     return write_constant(Fraction(codes[value]) if isinstance(value, str) else value)

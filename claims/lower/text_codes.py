@@ -1,7 +1,7 @@
 """Gives texts short numbers. Text has only equality, so any numbering keeps the meaning."""
 
 
-class TextCodes(dict[str, int]):
+class TextNumbering(dict[str, int]):
     """Numbers each text as it is first seen."""
 
     def __missing__(self, text: str) -> int:

@@ -42,7 +42,7 @@ from proofmint.claims.lower.loops.frames import Evaluation, FrameProgram
 from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
 from proofmint.claims.lower.real_numbers import RealNumbers
-from proofmint.claims.lower.text_codes import TextCodes
+from proofmint.claims.lower.text_codes import TextNumbering
 
 _FINEST_STEP = 10**18
 _MOST_TURNS = 200  # A plan's run for one turn costs what it does for thousands side by side.
@@ -53,7 +53,7 @@ class ComputedCase:
 
     def __init__(self, question: Question, case: Case, choose: PlanChooser, deadline: Deadline) -> None:
         """Evaluate the question. Raise OutOfTime, Disagreement, and LimitReached if no plans can."""
-        codes, variables = TextCodes(), {var: fresh("fact", var.term.sort) for var in case.facts}
+        codes, variables = TextNumbering(), {var: fresh("fact", var.term.sort) for var in case.facts}
         rewrite = FrameRewriter(codes, deadline).rewrite
         asked = _on_real_numbers(question)
         condition = rewrite(asked.is_answered_on(variables, LinearDefinedness))
@@ -120,7 +120,7 @@ def _same(a: Term, b: Term) -> Term:
     return a.eq(b)
 
 
-def _coded(value: Value, codes: TextCodes) -> Value:
+def _coded(value: Value, codes: TextNumbering) -> Value:
     """Return a value with the code of each text in its place."""
     if isinstance(value, tuple):
         return tuple([_coded(part, codes) for part in value])
