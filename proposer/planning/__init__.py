@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from proofmint.claims.core.terms import Term
+from proofmint.claims.core.terms import Op, Term
 from proofmint.claims.lower.double_words import Values
 from proofmint.claims.lower.plan import Exact, FixedPoint, Plan, PlanLemma, PlanNode, Range
 from proofmint.proposer.planning.compiler import PlanCompiler
@@ -25,24 +25,30 @@ def draft_plan(
     lie within the ranges.
     """
     rows = rows or {var: np.array([within.least, within.most], object) for var, within in ranges.items()}
-    compiler = PlanCompiler(ranges, _sample(rows, ranges, _SAMPLED_ON_BOUNDS if bits else _SAMPLED_EXACTLY), bits)
-    found = {term: compiler.result(term) for term in dict.fromkeys(terms)}
+    wanted = list(dict.fromkeys(terms))
+    sample = _sample(rows, _SAMPLED_ON_BOUNDS if bits else _SAMPLED_EXACTLY)
+    if not any(term.op is Op.BELOW for term in wanted):  # A sum's items get the stride only within their base.
+        _shrink_strides(sample, ranges)
+    compiler = PlanCompiler(ranges, sample, bits)
+    found = {term: compiler.result(term) for term in wanted}
     results = {term: result for term, (result, _) in found.items()}
     lemmas, nodes = _used(compiler, [lemma for _, lemma in found.values()])
     return Plan(ranges, compiler.nodes.inputs, nodes, results, lemmas, compiler.guesses)
 
 
-def _sample(rows: Mapping[Term, Values], ranges: Mapping[Term, Range], size: int) -> dict[Term, Values]:
+def _sample(rows: Mapping[Term, Values], size: int) -> dict[Term, Values]:
     """Return some rows from all over, with the least and the greatest of each variable."""
     count = max(map(len, rows.values()), default=0)
     chosen = {*range(0, count, max(1, count // size))}
     chosen |= {int(at) for values in rows.values() for at in (values.argmin(), values.argmax())}
-    sample = {var: values[sorted(chosen)] for var, values in rows.items()}
-    # A large number that all rows share may be a loop's item, such as the stride of a search, and shrink later.
+    return {var: values[sorted(chosen)] for var, values in rows.items()}
+
+
+def _shrink_strides(sample: Mapping[Term, Values], ranges: Mapping[Term, Range]) -> None:
+    """Halve a large number that all rows share in some of them. It may be the stride of a search, and shrink later."""
     for var, values in sample.items():
         if values.min() == values.max() > _LARGE and ranges[var].least <= 1:
             values[1::2] = np.maximum(1, values[1::2] >> (np.arange(len(values) // 2) % _MOST_HALVINGS))
-    return sample
 
 
 def _used(compiler: PlanCompiler, final: list[PlanLemma]) -> tuple[list[PlanLemma], list[PlanNode]]:

@@ -118,6 +118,31 @@ def test_a_state_that_is_never_rounded_needs_few_plans(run, plans):
     assert report.verified and "single" not in paths(report) and len(plans) < 30
 
 
+def test_a_few_running_values_that_outgrow_a_wide_plan_get_the_next(run):
+    rule = "inputs: {x: integer}\ndefine: {y: {fold: k in range(30), start: 1, next: y * x}}"
+    report = run(rule, json.dumps([{"x": 2**bits, "y": str(2 ** (30 * bits))} for bits in [3] * 20 + [9, 19, 40]]))
+    assert report.verified and paths(report) == {"wide": 23}
+
+
+def test_a_rate_of_return_is_searched_for_in_64_bits(results):
+    rule = """
+    inputs: {price: EUR, flows: {list: EUR}}
+    define:
+      irr:
+        solve: r
+        where: sum(flows[k] / (1 + r) ** (k + 1) for k in range(len(flows))) == price
+        from: -50%
+        to: 200%
+        step: 0.01%
+        mode: half_up
+    mint: [irr]
+    """
+    bonds = [{"price": "999.99", "flows": [50 + n] * (n % 9) + [1050 + n]} for n in range(40)]
+    report, rows = results(rule, json.dumps(bonds))
+    assert [Fraction(row["verified_irr"]) for row in rows] == [Fraction(50 + n, 1000) for n in range(40)]
+    assert "single" not in paths(report) and paths(report).get("fast", 0) > 30
+
+
 def test_a_wrong_step_or_range_in_a_body_is_refused(run, plans, z3_checkers):
     run(LOAN, json.dumps([loan(10**5, 1, 3)]))
     (body,) = [plan for plan in plans if any(node.op is Op.DIV for node in plan.nodes)]
@@ -174,7 +199,7 @@ def test_a_loop_past_the_limits_makes_only_its_row_invalid(run):
 
 
 def test_a_claim_is_refuted_on_a_row_that_is_too_long_for_the_evaluator(run, monkeypatch):
-    monkeypatch.setattr("proofmint.claims.core.evaluator.Evaluator.__init__.__defaults__", (2000,))
+    monkeypatch.setattr("proofmint.claims.core.rule.Case.most_steps", 2000)
     rule = "inputs: {n: integer}\ngiven: {n: 1}\nclaims: {small: sum(i for i in range(n)) < 10}"
     report = run(rule, [["n"], ["2"], ["5000"]])
     assert [problem.reason for problem in report.rows.problems] == ["small: it is false"]

@@ -50,10 +50,15 @@ class PlanKind:
     def is_due(self, request: PlanRequest) -> bool:
         """Count lanes that found no plan, and return whether a draft is now worth its cost."""
         self.missed += request.count
-        is_first = not request.tried if self.bits == NARROW_BITS else {*request.tried}.isdisjoint(self.plans)
+        is_first = not request.tried if self.bits == NARROW_BITS else not self._has_held(request)
         if is_first and not self.has_failed and self.bits != _LONG_BITS:  # Ranges grow by many bits at a time.
             return True
         return self.missed >= _WORTH_A_PLAN[self.bits] << self.drafts
+
+    def _has_held(self, request: PlanRequest) -> bool:
+        """Return whether a plan has had some of these lanes within its ranges, and so has left them unsettled."""
+        inside = (request.within(tuple(one.plan.ranges.values())) for one in request.tried if one in self.plans)
+        return any(flags is None or flags.any() for flags in inside)
 
     def draft(self, request: PlanRequest) -> PlanRunner | None:
         """Return the draft that settles the most lanes of a trial, or None if none settles enough."""
