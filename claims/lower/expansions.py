@@ -161,6 +161,8 @@ def unfloated(x: Term) -> Term:
 _WAYS: dict[tuple[Op, str], Callable[[Term, Way], Expansion]] = {
     (Op.WHOLE, "floors"): lambda term, _: Expansion(rounding_formula(term.args[0], term.data)),
     (Op.POW, "products"): lambda term, _: Expansion(power_formula(term.args[0], _constant(term.args[1]))),
+    (Op.POW, "one"): lambda term, _: Expansion(ONE, term.args[0].eq(1) & _is_whole(term.args[1])),
+    (Op.REAL_POWER, "one"): lambda term, _: Expansion(ONE, term.args[0].eq(1)),
     (Op.POW, "rough products"): _rough_products,
     (Op.POW, "squares"): _by_squares,
     (Op.MUL, "size"): _by_size,

@@ -144,6 +144,8 @@ class FormArithmetic:
             a, b = self._above(a, b.over), self._above(b, a.over)
         if (a.parts, a.constant) == (b.parts, b.constant):
             return self._nodes.truth(op is not Op.LT)
+        if a.parts.keys() & b.parts.keys():  # What both sides share cancels, with its long factors.
+            a, b = self._sum(Form(a.parts, a.constant), _times(Form(b.parts, b.constant), -1)), Form({})
         if not b.parts:
             a, b = Form(a.parts), Form({}, b.constant - a.constant)
         elif not a.parts:

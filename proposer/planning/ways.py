@@ -40,6 +40,8 @@ def exact_way(known: Compiled, term: Term) -> Way | None:
     match term.op:
         case Op.WHOLE if term.data is not Mode.FLOOR:
             return Way("floors")
+        case Op.POW | Op.REAL_POWER if term.args[0] is ONE:  # as at a rate of 0
+            return Way("one")
         case Op.POW if _is_whole_constant(term.args[1]):
             return Way("products") if not known.bits or abs(term.args[1].data) <= _HIGHEST_EXACT_POWER else None
         case Op.ROOT if known.bits:
