@@ -1,5 +1,6 @@
 """Chooses among the formulas of claims/lower/expansions.py, and their sizes, from the ranges and the sample."""
 
+from collections.abc import Callable
 from itertools import count
 from math import factorial
 from typing import Protocol
@@ -35,7 +36,7 @@ class Compiled(Protocol):
     def guessed_logarithm(self, term: Term) -> Term: ...
 
 
-def exact_way(known: Compiled, term: Term) -> Way | None:
+def exact_way(form: Callable[[Term], Form | None], term: Term, bits: int | None) -> Way | None:
     """Return a formula that may keep a term exact, or None if it has a step of its own or needs bounds."""
     match term.op:
         case Op.WHOLE if term.data is not Mode.FLOOR:
@@ -43,10 +44,10 @@ def exact_way(known: Compiled, term: Term) -> Way | None:
         case Op.POW | Op.REAL_POWER if term.args[0] is ONE:  # as at a rate of 0
             return Way("one")
         case Op.POW if _is_whole_constant(term.args[1]):
-            return Way("products") if not known.bits or abs(term.args[1].data) <= _HIGHEST_EXACT_POWER else None
-        case Op.ROOT if known.bits:
+            return Way("products") if not bits or abs(term.args[1].data) <= _HIGHEST_EXACT_POWER else None
+        case Op.ROOT if bits:
             return Way("real")
-        case Op.SHORTEST_DECIMAL if (x := known.form(unfloated(term.args[0]))) and not x.over:
+        case Op.SHORTEST_DECIMAL if (x := form(unfloated(term.args[0]))) and not x.over:
             places = decimal_places(step_of_forms(x))
             return Way("short", places) if places is not None and places <= 8 else None
     return None
@@ -60,7 +61,7 @@ def way_to_compare(term: Term) -> Way | None:
 def way_to_bound(known: Compiled, term: Term) -> Way | None:
     """Return the formula from which a term is bounded, or None if it has a step of its own. Raises LimitReached."""
     args, bits = term.args, known.bits or 0
-    if (known.form(term) or term.op in (Op.ROOT, Op.WHOLE)) and (way := exact_way(known, term)):
+    if (known.form(term) or term.op in (Op.ROOT, Op.WHOLE)) and (way := exact_way(known.form, term, bits)):
         return way
     match term.op:
         case Op.DIV if args[1].op is not Op.CONST and (args[0] is not ONE or args[1].op in _FACTORED):

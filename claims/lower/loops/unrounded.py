@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from proofmint.claims.core.binding import function
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import NUMBER, ListSort, Op, RecordSort, Term, field, make, walk
+from proofmint.claims.core.terms import NUMBER, ONE, ListSort, Op, RecordSort, Term, field, make, walk
 from proofmint.claims.lower.plan import CALLED_OPS
 from proofmint.claims.lower.unrolling import UNROLLED_OPS
 
@@ -31,7 +31,11 @@ def unrounded_parts(terms: Sequence[Term], long_ops: Collection[Op] = _LONG) -> 
 
 
 def _is_short_power(term: Term) -> bool:
-    return term.op is Op.POW and term.args[1].op is Op.CONST and 0 <= term.args[1].data <= _HIGHEST_SHORT_POWER
+    if term.op not in (Op.POW, Op.REAL_POWER):
+        return False
+    base, exponent = term.args
+    is_low = term.op is Op.POW and exponent.op is Op.CONST and 0 <= exponent.data <= _HIGHEST_SHORT_POWER
+    return is_low or base is ONE
 
 
 class BoundedSums:
