@@ -192,6 +192,12 @@ def test_rows_are_taken_in_pieces_where_their_items_would_not_fit(results, monke
     assert in_pieces == at_once and paths(report) == {"fast": 12, "single": 1}
 
 
+def test_so_are_rows_whose_results_would_not_fit(results, monkeypatch):
+    monkeypatch.setattr(nested, "MOST_ITEMS", 60)
+    report, rows = results("inputs: {n: integer}\ndefine: {y: range(n)}\nmint: [y]", [["n"], *[["25"]] * 7])
+    assert paths(report) == {"fast": 7} and [row["verified_y"] for row in rows] == list(map(str, range(25))) * 7
+
+
 def test_a_loop_past_the_limits_makes_only_its_row_invalid(run):
     rule = "inputs: {n: integer}\ndefine: {y: 'len([i for i in range(n) if i < 2])'}"
     report = run(rule, [["n", "y"], ["5", "2"], ["100001", "2"], ["1" + "0" * 30, "2"], ["100000", "2"]])

@@ -73,6 +73,13 @@ def out_of_bounds(columns: Iterable[ValueColumn | None]) -> Flags | None:
     return reduce(np.logical_or, found) if any(flags.any() for flags in found) else None
 
 
+def count_items(column: ValueColumn) -> int:
+    """Return how many items the longest of a column's outermost lists has, over all rows."""
+    if isinstance(column, Records):
+        return max(map(count_items, column.fields.values()), default=0)
+    return int(column.counts.sum()) if isinstance(column, Lists) else 0
+
+
 def alike(keys: Sequence[Integers]) -> list[Rows]:
     """Return the sets of places that agree in every key, each in ascending order."""
     ranks = np.array([np.unique(key, return_inverse=True)[1] for key in keys])

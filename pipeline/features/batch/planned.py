@@ -17,11 +17,11 @@ from proofmint.claims.core.terms import ListSort, Op
 from proofmint.claims.lower.computed_rows import ComputedRows
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.claims.lower.loops.bodies import PlanRequest
-from proofmint.claims.lower.loops.nested import TooManyItems
+from proofmint.claims.lower.loops.nested import TooManyItems, require_room
 from proofmint.claims.lower.rows import RowProgram, RowRule
 from proofmint.claims.lower.running import PlanRunner
 from proofmint.pipeline.engine.plans.proving import PlanProver
-from proofmint.pipeline.features.batch.leaves import RowGroup, out_of_bounds
+from proofmint.pipeline.features.batch.leaves import RowGroup, count_items, out_of_bounds
 from proofmint.pipeline.kernel.theorems import Theorem
 from proofmint.z3_checks.process import Z3
 
@@ -75,6 +75,7 @@ class Planner:
         may_be_wide |= not self._tries_narrow or len(rows) < _MANY_ROWS
         try:
             computed = ComputedRows(row, group.cells, len(rows), self.prover.choose if may_be_wide else self._narrow)
+            require_room(max(map(count_items, computed.right.values()), default=0))  # A range takes none until now.
         except TooManyItems as excess:
             if len(rows) > 1:
                 for piece in np.array_split(np.arange(len(rows)), min(len(rows), excess.share + excess.share // 8)):
