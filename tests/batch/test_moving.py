@@ -1,5 +1,6 @@
 """Keys, groups, joins and sequences, in memory and through the temporary file."""
 
+import datetime
 import random
 from collections import defaultdict
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+import xlsxwriter
 
 from proofmint.claims.core import limits
 from proofmint.pipeline.features.batch.arrays import as_texts
@@ -112,6 +114,7 @@ def test_a_repeated_key_names_both_rows(run, declared, first, second):
         ("13/02/2025", "02/14/2025"),
         ("1234", "1.234"),
         ("2025-01-31T12:00:00+01:00", "2025-01-31 11:00:00Z"),
+        ("2025-01-02 10:00:00.000000+0100", "2025-01-02 09:00:00.000000Z"),
         ("2025-01-31", "2025-02-01 00:00:00+0100"),
     ],
 )
@@ -468,3 +471,16 @@ def test_times_follow_their_instants_as_summer_time_ends(run):
     rule, table = SEQUENCE % ("", "", "step"), "step,n,so_far\n" + "".join(reversed(rows))
     assert run(rule, table, time_zone="Europe/Berlin").verified
     assert "twice" in run(rule, table.replace("+02:00", ""), time_zone="Europe/Berlin").rows.problems[-1].reason
+
+
+@pytest.mark.parametrize(
+    ("written", "stored", "shown", "said"),
+    [("E007", 7, '"E"000', "number format adds"), ("Mar-25", datetime.date(2025, 3, 1), "mmm-yy", "two ways")],
+)
+def test_a_key_that_a_sheet_shows_otherwise_joins_nothing_in_silence(run, tmp_path, written, stored, shown, said):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "tips"])
+        sheet.write(1, 0, stored, book.add_format({"num_format": shown}))
+        sheet.write(1, 1, 4)
+    assert said in run(TIPS % "", f"id\n{written}\n", tables={"t": tmp_path / "t.xlsx"}).errors[0].message

@@ -30,7 +30,7 @@ from proofmint.pipeline.features.batch.spelling import MONTH_NUMBERS, BadCell, d
 
 # This is a kind of date or number, or a count of digits, which is negative for a stored number.
 KeySpelling = str | int
-_CLEAR, _YEAR_LAST = "clear", "year last"  # The orders of day and month are the other kinds of date.
+_CLEAR, _YEAR_LAST, _MONTH = "clear", "year last", "month"  # The orders of day and month are the other kinds of date.
 _POINTED, _UNPOINTED, _ZONED, _LOCAL = "1.234", "1234", "with a zone", "with no zone"
 OFFSET = r"(?:[zZ]|(?i:utc)|(?P<sign>[-+])(?P<hours>[0-9]{2}):?(?P<minutes>[0-9]{2}))$"
 _DECLARE = "write them alike, or declare {} under `inputs`: as %s, or as `text` to compare them as they are written"
@@ -41,7 +41,7 @@ _DATE = (
     r"[0-9]{1,4}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{1,4}"
     r"|[0-9]{1,2}[a-z]{0,2}\.?[- /]?[a-z]{3,9}\.?[- /,]{0,2}[0-9]{2,4}|[a-z]{3,9}\.? [0-9]{1,2}[a-z]{0,2},? [0-9]{4}"
     r"|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\.?[-/ ']{1,2}(?:[0-9]{2}){1,2}"
-    r"|[0-9]{1,2}[-/.](?:19|20)[0-9]{2}|(?:19|20)[0-9]{2}/[0-9]{1,2}"
+    r"|[0-9]{1,2}[-/.](?:19|20)[0-9]{2}|(?:19|20)[0-9]{2}[-/](?:0?[1-9]|1[0-2])"
 )
 _TIME = r"^[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[ap]\.?m\.?)?$"
 _PLAINER = str.maketrans("‘’ʼ´“”‒–—−", "''''\"\"----")
@@ -152,7 +152,11 @@ def digit_ways(exact: pa.Array, typed: Flags | bool) -> dict[KeySpelling, int]:
 
 def doubt_between(way: KeySpelling, other: KeySpelling) -> str | None:
     """Return why cells that are written in these ways cannot be compared as text, with a gap for the key's name."""
-    if (way, other) in ((_YEAR_LAST, _CLEAR), (_ZONED, _LOCAL), *combinations(reversed(DateOrder), 2)):
+    if (way, other) in (
+        *combinations((_MONTH, _YEAR_LAST, _CLEAR), 2),
+        (_ZONED, _LOCAL),
+        *combinations(reversed(DateOrder), 2),
+    ):
         return "are dates that are written in two ways; " + _DECLARE % "`date` to compare days"
     if (way, other) == (_POINTED, _UNPOINTED):
         return "are numbers that may be written in two ways; " + _DECLARE % "`integer` or `number` to compare values"
@@ -213,7 +217,7 @@ def _loose_date(written: str) -> tuple[str, tuple[KeySpelling, ...]]:
     """Return a date's loose form and the ways that it shows. Its century is left out of one with the year last."""
     days = days_in(written) or days_in(re.sub(r"(?<![0-9])(?=[0-9]{2}$)", "20", written))
     if not days:
-        return _loose_month(written), ()
+        return (month, (_MONTH,)) if (month := _loose_month(written)) else (written, ())
     if parts := re.fullmatch(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?(?:[0-9]{2})?([0-9]{2})", written):
         # Codes like `20-12-34` are common, and show no order of day and month.
         shows_order = len(days) == 1 and ("/" in written or bool(days_in(written)))
@@ -230,12 +234,12 @@ def _in_utc(written: str) -> str:
         return written
 
 
-def _loose_month(written: str) -> str:
-    """Return a month in the loose form of `2025-03`, or else the text as it is."""
+def _loose_month(written: str) -> str | None:
+    """Return a month in the loose form of `2025-03`, or None if the text is no month."""
     name, numbers = re.findall("[a-z]+", written), sorted(map(int, re.findall("[0-9]+", written)))
     if len(name) == len(numbers) == 1 and name[0] in MONTH_NUMBERS:
         return f"{numbers[0] + 2000 * (numbers[0] < 100)}-{MONTH_NUMBERS[name[0]]}"
-    return f"{numbers[1]}-{numbers[0]}" if not name and len(numbers) == 2 and numbers[0] <= 12 else written
+    return f"{numbers[1]}-{numbers[0]}" if not name and len(numbers) == 2 and numbers[0] <= 12 else None
 
 
 def mixed_in(numbers: Words, texts: pa.Array) -> Words:

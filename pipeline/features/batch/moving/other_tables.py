@@ -163,4 +163,6 @@ class OtherTable:
         for at, part in zip(places, ours, strict=True):
             order = date_order_of(header := self.table.headers[at], self.reading, spellings)
             parts.append(replace(part, header=header, source=at, spellings=of_keys.get(at, {}), date_order=order))
-        return TableToScan(self.table, self.reading, items, spellings, places, places), parts
+        return TableToScan(
+            self.table, self.reading, items, spellings, places, {at: typed.get(at) for at in places}
+        ), parts

@@ -5,7 +5,7 @@ This module is trusted. Invariant: each row of the file is in `batches`, or is c
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from proofmint.claims.core.types import Domain
+from proofmint.claims.core.source import quoted
+from proofmint.claims.core.types import Domain, Plain
 from proofmint.claims.lower.integer_columns import Flags, Rows
 from proofmint.pipeline.features.batch.arrays import as_numpy, bytes_of
 from proofmint.pipeline.features.batch.evidence import Spellings
@@ -47,7 +48,7 @@ class TableToScan:
     domains: Mapping[int, Domain]  # These are the columns that are checked.
     spellings: Spellings
     others: Collection[int]  # These are kept too.
-    keys: Collection[int] = ()
+    keys: Mapping[int, Domain | None] = field(default_factory=dict)  # A plain column has no domain.
 
 
 class Scanned:
@@ -90,7 +91,9 @@ class Scanned:
         block = filled_rows(part, columns, len(headers), () if is_earlier else headers)
         block = prepare_numbers(block, source.domains, is_earlier=is_earlier)
         if source.reading.reads_exports:
-            block = replace(block, cells=block.cells | {at: _as_key(block.cells[at]) for at in source.keys})
+            block = replace(
+                block, cells=block.cells | {at: _as_key(block.cells[at], of) for at, of in source.keys.items()}
+            )
         places = np.arange(block.count) if block.offsets is None else block.offsets
         batch = RowBatch(
             {PLACE: places}, {at: block.cells[at] for at in columns}, block.broken, block.is_encoding_guessed
@@ -224,14 +227,17 @@ class Scanned:
         return False
 
 
-def _as_key(cells: Cells) -> Cells:
-    """Return the cells with a fault on each float that is too long to tell one id from the next."""
-    if cells.noise is None:
-        return cells
-    is_long = as_numpy(pc.match_substring_regex(cells.text, r"^-?[0-9]{16}")) & cells.typed
-    return replace(
-        cells, faults={**dict.fromkeys(np.flatnonzero(is_long).tolist(), f"it {LOST_DIGITS}"), **cells.faults}
-    )
+def _as_key(cells: Cells, domain: Domain | None) -> Cells:
+    """Return the cells with a fault on each stored number that may not be the key that it stands for."""
+    faults = {}
+    if domain is None or domain.content.type is Plain.TEXT:
+        fix = "store the keys as text, or declare the key as a number"
+        shown = {row: label for row, label in cells.labels.items() if any(map(str.isalnum, label))}
+        faults = {row: f"its number format adds {quoted(label)}; {fix}" for row, label in shown.items()}
+    if cells.noise is not None:
+        is_long = as_numpy(pc.match_substring_regex(cells.text, r"^-?[0-9]{16}")) & cells.typed
+        faults |= dict.fromkeys(np.flatnonzero(is_long).tolist(), f"it {LOST_DIGITS}")
+    return replace(cells, faults={**faults, **cells.faults}) if faults else cells
 
 
 def filled(cells: Cells) -> tuple[pa.Array, Flags]:

@@ -166,10 +166,13 @@ class MovedTable:
     def start(self, spill: Spill, rule_texts: Collection[str], *, with_results: bool) -> None:
         """Read every file. Raises Unreadable, InvalidInput and WrongGuess."""
         moved, rule, self._spill = self._moved, self._file.table, spill
-        named = [self._part(column).source for column in named_columns(rule)]
-        read = {*self._checked, *self._layout.watched, *(at for at in named if isinstance(at, int))}
+        named = {
+            part.source: part.domain for part in map(self._part, named_columns(rule)) if isinstance(part.source, int)
+        }
+        read = {*self._checked, *named}
         kept = range(len(self.file_headers)) if with_results else [moved.sources[at] for at in read]
-        keys = [*(moved.sources[at] for at in named if isinstance(at, int)), *(moved.group.keys if moved.group else ())]
+        keys = {at: self._source.domains.get(at) for at in (moved.group.keys if moved.group else ())}
+        keys |= {moved.sources[at]: domain for at, domain in named.items()}
         self._source = replace(self._source, keys=keys)
         if self.how["format"] == FORMAT:  # No e-invoice is a totals row.
             self._source = replace(self._source, reading=replace(self._source.reading, totals_rows="none"))
