@@ -119,7 +119,7 @@ def test_a_repeated_key_names_both_rows(run, declared, first, second):
     ],
 )
 def test_plain_keys_that_may_be_one_stop_the_run_until_they_are_declared(run, first, second):
-    (error,) = run(DOUBLE % ("", "key: [id]"), keyed(first, "other", second)).errors
+    (error,) = run(DOUBLE % ("", "key: [id]"), keyed(first, "other", second, *["other", "more"] * 8)).errors
     assert error.line in (2, 4) and "declare `id`" in error.message
     as_text = run(DOUBLE % ("id: text,", "key: [id]"), keyed(first, "other", second))
     assert (as_text.rows.verified, as_text.rows.key_faults) == (3, ())

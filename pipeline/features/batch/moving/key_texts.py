@@ -53,7 +53,7 @@ _NUMERAL_STEPS = (
 )
 LOST_DIGITS = "has lost digits; format the column as text, and save it again"
 _ERRORS = "#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #NV #BEZUG! #WERT! #ZAHL! #VALEUR!".split()  # noqa: SIM905
-_MOST_ZEROS = 40
+_MOST_ZEROS, _SAMPLE = 40, 2000
 _LONGEST = 128  # A longer text, in bytes, is hashed by itself.
 _MASKS = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 
@@ -77,6 +77,14 @@ def loose_texts(exact: pa.Array, order: DateOrder | None = None) -> tuple[pa.Arr
 
     `order` is that of the file's dates, if a flag or another column gives it.
     """
+    if 2 * len(pc.unique(exact[:_SAMPLE])) > len(exact[:_SAMPLE]):
+        return _loose_texts(exact, order)
+    encoded = pc.dictionary_encode(exact)  # Periods and dates repeat, so each is worked out once.
+    (loose, ways), indices = _loose_texts(encoded.dictionary, order), as_numpy(encoded.indices)
+    return loose.take(encoded.indices), {way: int(np.argmax(indices == at)) for way, at in ways.items()}
+
+
+def _loose_texts(exact: pa.Array, order: DateOrder | None) -> tuple[pa.Array, dict[KeySpelling, int]]:
     texts, ways = exact, dict[KeySpelling, int]()
     if not (raw := bytes_of(exact)[1].tobytes()).isascii():
         texts = _rewritten(texts, ~as_numpy(pc.string_is_ascii(texts)), _folded)
