@@ -15,8 +15,8 @@ from proofmint.pipeline.support.output_files import OutputKind
 
 # Results add these columns to a table's, and then those of values, whose names start with a role.
 STATUS_COLUMNS, ITEM_COLUMN = ("row_status", "row_reason"), "row_item"
-_VALUE_COLUMN = re.compile(r"(verified|claimed|difference|old|new|change)_([\w.]+)")
-_BESIDE = {"claimed": "verified", "difference": "verified", "old": "new", "new": "old", "change": "new"}
+_VALUE_COLUMN = re.compile(r"((?:verified|claimed|difference|old|new|change)_)([\w.]+)")
+_BESIDE = {"claimed_": "verified_", "difference_": "verified_", "old_": "new_", "new_": "old_", "change_": "new_"}
 _HEAD_BYTES = 2**22  # A header row, or the top of a page, ends within these.
 
 
@@ -84,7 +84,7 @@ def _status_column(names: Sequence[str]) -> int | None:
     """Return the place of `row_status` if the names end in the columns that `--out` adds, and else None."""
     rest = list(names)
     while rest and (found := _VALUE_COLUMN.fullmatch(rest[-1])):
-        if f"{_BESIDE.get(found[1], found[1])}_{found[2]}" not in names:
+        if f"{_BESIDE.get(found[1], found[1])}{found[2]}" not in names:
             return None
         rest.pop()
     rest = rest[:-1] if rest[-1:] == [ITEM_COLUMN] else rest

@@ -17,6 +17,9 @@ ALLOWED = {
     "pipeline/features/batch/cluster_rows.py": ["uses from_worker"],
     # `look_up` repeats a value that the mint made in this process, by a run or by a replay.
     "pipeline/frontends/mcp/tools/values.py": ["writes the word"],
+    # These two repeat a table's counts, in which the kernel counted the verified rows.
+    "pipeline/frontends/cli/ci/findings.py": ["looks a status up"],
+    "pipeline/frontends/cli/record_text.py": ["looks a status up"],
     # `review` ends with this status once no words are left to approve. Its report then has no claim and no value.
     "pipeline/frontends/cli/commands/review.py": ["uses the status"],
 }

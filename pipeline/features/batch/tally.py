@@ -125,7 +125,8 @@ class Tally:
         # The parts of a table that was moved come in any order, so the lowest rows are kept.
         found = [*self.first, *((self.span + row, status, findings) for row, status, findings in later.first)]
         found.sort(key=lambda one: one[0])
-        self.first = [one for status in Status for one in [one for one in found if one[1] is status][:SHOWN]]
+        statuses = sorted({status for _, status, _ in found})
+        self.first = [one for status in statuses for one in [one for one in found if one[1] is status][:SHOWN]]
         for name, (row, reason) in later.broken_at.items():
             self.broken_at[name] = min(here := (self.span + row, reason), self.broken_at.get(name, here))
         for name, totals in later.totals.items():

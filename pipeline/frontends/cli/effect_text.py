@@ -32,7 +32,7 @@ def render_effect(report: EffectReport) -> str:
     is_known = report.status in (Status.VERIFIED, Status.REFUTED)
     outcome = changed or "none changes" if is_known else "the effect is not known in full"
     status = typer.style(report.status.value, fg="green" if report.verified else "red", bold=True)
-    return "\n".join([*lines, f"{status} ({counts_of(report.rows).replace('verified', 'compared')}; {outcome})"])
+    return "\n".join([*lines, f"{status} ({counts_of(report.rows).replace(' verified', ' compared')}; {outcome})"])
 
 
 def effects_in(report: EffectReport) -> Sequence[Effect]:

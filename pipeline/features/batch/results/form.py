@@ -18,7 +18,7 @@ from proofmint.pipeline.features.batch.results.csv_text import as_lines
 from proofmint.pipeline.records.output_kinds import ITEM_COLUMN, STATUS_COLUMNS
 
 Format = Literal["csv", "tsv", "xlsx", "parquet", "arrow"]
-ResultRole = Literal["verified", "claimed", "difference"]
+ResultRole = Literal["right", "claimed", "difference"]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def columns_of(
         ("difference", [one for one in compared if isinstance(one.kind, Quantity)]),
     ]
     more = [
-        ResultColumn(role + one.header.removeprefix("verified"), role, one.name, one.path, one.kind, one.is_item)
+        ResultColumn(f"{role}_{one.header.partition('_')[2]}", role, one.name, one.path, one.kind, one.is_item)
         for role, some in roles
         for one in some
     ]
@@ -94,7 +94,7 @@ def columns_of(
 def parts_of(header: str, named: Named) -> list[ResultColumn]:
     """Return the columns that hold a right value."""
     return [
-        ResultColumn(".".join([header, *path]), "verified", named.name, path, kind, is_item)
+        ResultColumn(".".join([header, *path]), "right", named.name, path, kind, is_item)
         for path, kind, is_item in _parts(named.type, (), False)
     ]
 

@@ -87,7 +87,7 @@ class ResultRows:
         )
         compared = [path for path, one in theirs.items() if path in ours and isinstance(one.kind, Quantity)]
         differences = {path: theirs[path].less(ours[path]) for path in compared}
-        for role, by_path in (("verified", ours), ("claimed", theirs), ("difference", differences)):
+        for role, by_path in (("right", ours), ("claimed", theirs), ("difference", differences)):
             for path, cells in by_path.items():
                 if (column := self._columns.get((role, named.name, path))) is None:
                     continue
@@ -130,7 +130,7 @@ class ResultRows:
         if form.has_items:
             columns.append(_only(as_arrow(places + 1).cast(pa.string()), places < self._items[rows]))
         for one in form.columns:
-            texts = gathered(self._pieces[one], one.role == "verified" and one.is_repeated and not one.is_item)
+            texts = gathered(self._pieces[one], one.role == "right" and one.is_repeated and not one.is_item)
             columns.append(self._for_a_spreadsheet(texts) if isinstance(one.kind, Quantity) else texts)
         return ResultLines(columns, sources)
 
