@@ -14,7 +14,7 @@ from proofmint.claims.check.forms import FormChecker
 from proofmint.claims.check.own_names import RESERVED
 from proofmint.claims.check.tolerances import read_tolerance
 from proofmint.claims.check.typed import Typed, Unchecked, is_unknown
-from proofmint.claims.check.unrounded import RealNumbers
+from proofmint.claims.check.unrounded import UnroundedReals
 from proofmint.claims.check.value_reader import ValueReader
 from proofmint.claims.core import limits
 from proofmint.claims.core.binding import Definition, fresh
@@ -40,7 +40,7 @@ class Names:
     def __init__(self, values: ValueReader, wordings: Wordings) -> None:
         self.values, self.wordings, self.diagnostics = values, wordings, values.diagnostics
         self.expressions = ExpressionChecker(self, values.units, values.diagnostics)
-        self.reals = RealNumbers(values.diagnostics)
+        self.reals = UnroundedReals(values.diagnostics)
         self.declared: list[Input] = []
         self.inputs: dict[str, Typed] = {}
         self.whole_inputs: set[Term] = set()

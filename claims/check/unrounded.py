@@ -35,7 +35,7 @@ def _is_for_algebra(unrounded: Unrounded) -> bool:
     return unrounded.is_power and isinstance(unrounded.note.place.source, CallerSource)
 
 
-class RealNumbers:
+class UnroundedReals:
     """The real numbers of one rule. `helpers` has the definitions that have a value only inside a rounding."""
 
     def __init__(self, diagnostics: Diagnostics) -> None:

@@ -108,9 +108,9 @@ def test_a_cell_anywhere_settles_its_column(write, tmp_path, small_parts, jobs, 
     rows = ["7,2025-01-01"] * 80
     rows.insert(20, doubtful)
     rows.insert(place, settling)
-    table, out = write("\n".join(["x,due", *rows]), "rows.csv"), tmp_path / "out.csv"
+    table, out = write("\n".join(["x,due", *rows]), "rows.csv"), tmp_path / "out.tsv"
     assert batch(write(ECHO), table, out=out, jobs=jobs).rows.verified == 82
-    assert out.read_text().splitlines()[rows.index(doubtful) + 1].split(",")[-2:] == read
+    assert out.read_text().splitlines()[rows.index(doubtful) + 1].split("\t")[-2:] == read
 
 
 def test_a_column_that_is_written_both_ways_settles_nothing(run, small_parts):
