@@ -16,6 +16,7 @@ from proofmint.claims.core.terms import BOOL, Mode, Op, Term
 from proofmint.claims.lower.expansions import expansion
 from proofmint.claims.lower.plan import (
     CALLED_OPS,
+    OPEN_END,
     Exact,
     ExactCall,
     FixedPoint,
@@ -112,7 +113,7 @@ def _stays_in_range(node: PlanNode) -> str:
     problem = _StepProblem({node, *node.args}, [], whole=True)
     name = problem.name(node, is_in_range=False)
     problem.define(node)
-    return problem.denying(f"(<= {write_whole(node.least)} {name} {write_whole(node.most)})")
+    return problem.denying(problem.in_range(node, name))
 
 
 class _StepProblem:
@@ -142,8 +143,14 @@ class _StepProblem:
         if node not in self._names:
             name = self._names[node] = self._unknown(is_condition=node.is_flag)
             if is_in_range and not node.is_flag:
-                self._assume(f"(<= {self._number(node.least)} {name} {self._number(node.most)})")
+                self._assume(self.in_range(node, name))
         return self._names[node]
+
+    def in_range(self, node: PlanNode, name: str) -> str:
+        """Return the condition that a value is within those ends of a node's range that are not open."""
+        ends = [self._number(node.least)] if node.least > -OPEN_END else []
+        ends += [name, self._number(node.most)] if node.most < OPEN_END else [name]
+        return f"(<= {' '.join(ends)})" if len(ends) > 1 else "true"
 
     def define(self, node: PlanNode) -> None:
         """Assert that a node equals its step on its arguments. Raises WrongPlan and UnknownOperator."""

@@ -17,6 +17,9 @@ from typing import Any
 from proofmint.claims.core.terms import Op, Term
 
 NARROW_LIMIT = 2**63 - 1
+# An end of a range that is this far from zero only estimates a size. No proof shows it or rests on it, as Z3 is slow
+# with long numerals, and a step on Python's integers cannot overflow.
+OPEN_END = 2**1024
 _MOST_DIGITS = 1_000
 # A plan may work these out by the operator's own exact function, one row after another.
 CALLED_OPS = (Op.POW, Op.ROOT, Op.ROUND_DIGITS, Op.SHORTEST_DECIMAL, Op.EXP, Op.LOG, Op.REAL_POWER)

@@ -10,10 +10,11 @@ from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import Op, Term
 from proofmint.claims.lower.double_words import Values, double_word
-from proofmint.claims.lower.plan import NARROW_LIMIT, ExactCall, PlanNode, PlanStep, Range
+from proofmint.claims.lower.plan import NARROW_LIMIT, OPEN_END, ExactCall, PlanNode, PlanStep, Range
 from proofmint.claims.lower.running import step_of
 
 MOST_BITS = 100_000
+_ARITHMETIC = (Op.ADD, Op.SUB, Op.MUL, Op.DIV)
 _LEAST_SPARE_BITS = 3  # A check must leave later rows this much room above the sample.
 
 
@@ -48,6 +49,8 @@ class NodeBuilder:
     ) -> PlanNode:
         if max(least.bit_length(), most.bit_length()) > MOST_BITS:
             raise LimitReached("its numbers grow too long")
+        if op in _ARITHMETIC and any(map(_is_open, args)):
+            least, most = _signs_only(op, args, max(-least, most, OPEN_END))
         if (made := self._made.get(key := (op, args, least, most, is_flag, data))) is None:
             self.nodes.append(made := PlanNode(op, args, least, most, is_flag, data))
             self._made[key] = made
@@ -161,8 +164,8 @@ class NodeBuilder:
         return self.node(PlanStep.CHECK, (a,), max(a.least, 1 - 2**bits), min(a.most, 2**bits - 1))
 
     def extreme(self, op: Op, a: PlanNode, b: PlanNode) -> PlanNode:
-        if a is b or a.most <= b.least or b.most <= a.least:
-            return a if (a.most <= b.least) == (op is Op.MIN) else b
+        if a is b or _is_at_most(a, b) or _is_at_most(b, a):
+            return a if _is_at_most(a, b) == (op is Op.MIN) else b
         pick = min if op is Op.MIN else max
         return self.node(op, (a, b), pick(a.least, b.least), pick(a.most, b.most))
 
@@ -176,8 +179,8 @@ class NodeBuilder:
         return self.either(self.both(condition, a), self.both(self.deny(condition), b))
 
     def compare(self, op: Op, a: PlanNode, b: PlanNode) -> PlanNode:
-        below, above = a.most < b.least, a.least > b.most
-        at_most, at_least = a.most <= b.least or a is b, a.least >= b.most or a is b
+        at_most, at_least = _is_at_most(a, b), _is_at_most(b, a)
+        below, above = at_most and a.most < b.least, at_least and a.least > b.most
         always, never = {
             Op.LE: (at_most, above),
             Op.LT: (below, at_least),
@@ -209,3 +212,21 @@ class NodeBuilder:
 
 def is_constant(node: PlanNode, value: int) -> bool:
     return node.op is Op.CONST and node.least == value
+
+
+def _is_open(node: PlanNode) -> bool:
+    return node.op is not Op.CONST and node.size >= OPEN_END
+
+
+def _is_at_most(a: PlanNode, b: PlanNode) -> bool:
+    """Return whether those ends of the ranges that Z3 knows of show that `a` is at most `b`."""
+    is_known = (a.op is Op.CONST or a.most < OPEN_END) and (b.op is Op.CONST or b.least > -OPEN_END)
+    return a is b or (is_known and a.most <= b.least)
+
+
+def _signs_only(op: Op | PlanStep, args: tuple[PlanNode, ...], size: int) -> tuple[int, int]:
+    """Return a range that follows from the signs of a step's arguments alone."""
+    lowest = min(arg.least for arg in args)
+    if op is Op.SUB or lowest < 0:
+        return -size, size
+    return int(lowest > 0 and op is not Op.DIV), size

@@ -17,7 +17,7 @@ from proofmint.claims.lower.plan import Form, Way
 from proofmint.proposer.planning.fixed_point import NARROW_BITS
 from proofmint.proposer.planning.forms import step_of_forms
 
-_HIGHEST_EXACT_POWER = 4  # on bounds
+_HIGHEST_MULTIPLIED = 4  # A higher power is bounded, or is one exact step.
 _FACTORED = (Op.MUL, Op.POW, Op.EXP, Op.REAL_POWER)
 _LARGEST_EXPONENT = 200  # of `exp`. Rows beyond it stay unsettled.
 _SERIES_BITS = 100
@@ -44,7 +44,7 @@ def exact_way(form: Callable[[Term], Form | None], term: Term, bits: int | None)
         case Op.POW | Op.REAL_POWER if term.args[0] is ONE:  # as at a rate of 0
             return Way("one")
         case Op.POW if _is_whole_constant(term.args[1]):
-            return Way("products") if not bits or abs(term.args[1].data) <= _HIGHEST_EXACT_POWER else None
+            return Way("products") if abs(term.args[1].data) <= _HIGHEST_MULTIPLIED else None
         case Op.ROOT if bits:
             return Way("real")
         case Op.SHORTEST_DECIMAL if (x := form(unfloated(term.args[0]))) and not x.over:

@@ -199,6 +199,14 @@ def test_z3_refuses_an_exact_call_on_other_arguments(z3_checkers, monkeypatch):
         prove(z3_checkers, R**N, bits=None)
 
 
+def test_no_lemma_rests_on_an_open_end_of_a_range(z3_checkers, monkeypatch):
+    term, ranges = number(2**2001) > A, {A: Range(Fraction(1), 0, 2**2000)}
+    prove_plan(z3_checkers.z3, draft_plan([term], ranges), Deadline.after(120))
+    monkeypatch.setattr(NodeBuilder, "compare", lambda self, *_: self.yes)
+    with pytest.raises(WrongPlan, match="Z3 refutes"):
+        prove_plan(z3_checkers.z3, draft_plan([term], ranges), Deadline.after(120))
+
+
 def test_a_row_that_fails_a_check_is_unsettled():
     plan = draft_plan([cube := A * A * A], RANGES, ROWS | {A: np.array([5, 1000, 777])}, NARROW_BITS)
     assert any(node.op is PlanStep.CHECK for node in plan.nodes)
