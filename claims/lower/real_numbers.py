@@ -17,7 +17,7 @@ from proofmint.claims.core.terms import ZERO, Op, Term, choose, is_whole, make, 
 _NO_VALUE = Table((), is_written=False)
 
 
-class RealNumbers:
+class RealRewriter:
     """Rewrites the terms of one rule."""
 
     def __init__(self) -> None:

@@ -25,7 +25,7 @@ from proofmint.claims.core.values import are_equal, as_term, equal
 from proofmint.claims.lower.loops.frames import FrameProgram
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
 from proofmint.claims.lower.loops.unrounded import BoundedSums
-from proofmint.claims.lower.real_numbers import RealNumbers
+from proofmint.claims.lower.real_numbers import RealRewriter
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -172,7 +172,7 @@ class RowProgram:
         cells = {name: _unless_empty(var, self.cells.get(filled_name(name))) for name, var in self.cells.items()}
         if check.level is Level.LEAN and not self.cells.keys() <= check.kinds.keys():
             raise LimitReached("Lean is told of no cell that may be empty")
-        terms = RowTerms(check.rewritten(RealNumbers().of), cells, LinearDefinedness)
+        terms = RowTerms(check.rewritten(RealRewriter().of), cells, LinearDefinedness)
         rewriter, sums = FrameRewriter(check.codes, deadline), BoundedSums()
 
         def rewrite(term: Term) -> Term:

@@ -41,7 +41,7 @@ from proofmint.claims.lower.loops.bodies import PlanChooser
 from proofmint.claims.lower.loops.frames import Evaluation, FrameProgram
 from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
-from proofmint.claims.lower.real_numbers import RealNumbers
+from proofmint.claims.lower.real_numbers import RealRewriter
 from proofmint.claims.lower.text_codes import TextNumbering
 
 _FINEST_STEP = 10**18
@@ -75,7 +75,7 @@ def _on_real_numbers(question: Question) -> Question:
     if not has_bounds([question.condition, *(assumed.term for assumed in question.rule.assumptions)]):
         return question
     # Such a term may fail where its source does not, so a condition counts as false only if it has a value.
-    real, condition = RealNumbers().of, question.condition if question.wanted else ~question.condition
+    real, condition = RealRewriter().of, question.condition if question.wanted else ~question.condition
     return Question(question.name, question.rule.with_assumed(real), question.for_names, real(condition), True)
 
 
