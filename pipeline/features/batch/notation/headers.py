@@ -20,10 +20,11 @@ ZONE = re.compile(
 _LONGEST = 1000
 _BRACKETS = re.compile(r"\(([^()]*)\)|\[([^][]*)\]")
 _SIGNS = "$€£¥₹₩₽₺%‰#"
-_CODES = sorted(currencies.PLACES.keys() - {"ALL", "BOB", "CUP", "GEL", "MAD", "PEN", "SOS", "TOP"})  # Those are words.
+# Those that are left out are words.
+CURRENCY_CODES = sorted(currencies.PLACES.keys() - {"ALL", "BOB", "CUP", "GEL", "MAD", "PEN", "SOS", "TOP"})
 _UNBRACKETED = re.compile(
     rf"^([{_SIGNS}])|(?<![0-9])(?<![0-9] )((?:\b(?:US|[kKTM]))?[{_SIGNS}](?:[kKmM]|'?000s?)?(?:/\w+)?)$"
-    rf"|(?<=\S)[ ,/]+([kTM]?(?:{'|'.join(_CODES)})(?:/\w+)?|UTC)$"
+    rf"|(?<=\S)[ ,/]+([kTM]?(?:{'|'.join(CURRENCY_CODES)})(?:/\w+)?|UTC)$"
 )
 # `Days in month` has no unit.
 _AFTER_IN = re.compile(r"(?<=\S) (?:in|en|In|IN) (?!(?i:hour|day|week|month|year|monat|jahr)$)(.+)$")

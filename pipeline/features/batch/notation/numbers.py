@@ -30,6 +30,7 @@ _DAYS_AND_CLOCK = re.compile(r"(-?[0-9]{1,9}) days?,? \+?([0-9]{1,2}):([0-5][0-9
 _ISO_DURATION = re.compile(r"(-?)PT(?=[0-9])(?:([0-9]{1,9})H)?(?:([0-9]{1,9})M)?(?:([0-9]{1,9}(?:\.[0-9]{1,9})?)S)?")
 _DEFUSED = re.compile(r"""'(?=[-+(0-9])(.*)|="(.*)\"""")
 _DASH_FOR_ZERO = re.compile(r"([^-—\s0-9]*) *[-—]{1,2}\?{0,2} *([^-—\s0-9]*)")
+_DASH_FOR_UNITS = re.compile(r"(?:€|EUR|CHF|S?Fr\.) ?-[.,][0-9]{2}|-[.,][0-9]{2} ?(?:€|EUR|CHF|S?Fr\.)")
 _DASH_FOR_CENTS = re.compile(
     r"([^0-9]*?)(?<![0-9])([0-9]+|[1-9][0-9]{0,2}([.,' ])[0-9]{3}(?:\3[0-9]{3})*)(?!\3)[.,][-—]{1,2}([^-0-9]*)"
 )
@@ -63,6 +64,8 @@ def read_exported_amount(written: str, kind: Quantity, spelling: Spelling, notat
     if not text.strip("-—"):
         fix = "write 0 for zero, or leave the cell empty and give the input a `default`"
         raise BadCell(f"{quoted(written)} is not a number, as a bare dash may be zero or no value; {fix}")
+    if _DASH_FOR_UNITS.fullmatch(text):
+        raise BadCell(f"the dash in {quoted(written)} may be a minus or a zero; write a 0 before the decimals")
     value = read_amount(text, kind, spelling)
     if (notation.scale == 1 and not notation.doubt) or not value:
         return value

@@ -10,10 +10,11 @@ from fractions import Fraction
 
 from proofmint.claims.core.source import quoted
 from proofmint.claims.core.types import Domain, Plain, Quantity, describe
-from proofmint.claims.core.units import HOUR
+from proofmint.claims.core.units import DAY, HOUR
 from proofmint.pipeline.features.batch.notation.date_patterns import compiled, order_of, pattern_in
 from proofmint.pipeline.features.batch.notation.dates import AS_WRITTEN, zone_named
 from proofmint.pipeline.features.batch.notation.headers import ZONE, split_header
+from proofmint.pipeline.features.batch.notation.hints import unit_among_words, unit_in_titles, zone_among_words
 from proofmint.pipeline.features.batch.notation.measures import Contradiction, Measure, measure_in
 from proofmint.pipeline.features.batch.notation.numbers import is_duration
 from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, Reading, Unreadable
@@ -21,6 +22,7 @@ from proofmint.pipeline.features.batch.spelling import CellNotation, Clock, Spel
 
 AS_IT_STANDS = "1"
 PERCENTAGES = "percentages in "  # With a header, it is the key under which a sheet says `all` or `some`.
+_CLOCK_FORMAT = re.compile(r"(?i)\b(?:(?:dd?|hh?|mm?|ss?)(?:[:.](?:hh?|mm?|ms|ss?|ff+))+|hhmm(?:ss)?|mmss)\b")
 
 
 def with_notation(spelling: Spelling, header: str, domain: Domain, reading: Reading, how: dict[str, str]) -> Spelling:
@@ -61,15 +63,36 @@ def _of_amounts(header: str, domain: Domain, kind: Quantity, reading: Reading, h
         else:  # A sheet's format may show thousands of what it stores in full.
             is_doubtful = not kind.unit.powers or (measure.multiple != 1 and how["format"] == "workbook")
             is_doubtful |= len(note) == 1 and not measure.units  # `Net (c)` may follow `Gross (a)` and `Tax (b)`.
-    doubt = (
-        f"it is in doubt whether the header's {quoted(note)} is still to be applied; pass "
-        f"{flag}{shlex.quote(note)} to apply it, or {as_it_stands}"
-    )
+    doubt = None
+    if is_doubtful:
+        doubt = (
+            f"it is in doubt whether the header's {quoted(note)} is still to be applied; pass "
+            f"{flag}{shlex.quote(note)} to apply it, or {as_it_stands}"
+        )
+    elif told is None and scale == 1 and (hint := _hint_against(header, measure, kind, reading, how)):
+        fix = f"pass {as_it_stands}, or give --unit what they count, such as cents, thousands or minute"
+        doubt = f"{hint}, and the rule has {describe(kind)}; {fix}"
     clock = measure.clock
+    if told is None and is_duration(kind) and not clock and (form := _CLOCK_FORMAT.search(note)):
+        fix = f"export it as h:mm:ss or as decimals, or pass {as_it_stands}"
+        raise Unreadable("schema", f"{where} is written as {quoted(form[0])}, which is not read; {fix}")
     if clock is None and is_duration(kind) and measure.units and scale * kind.unit.size == HOUR.size:
         clock = Clock.HOURS
+    if told is None and kind.unit.size >= DAY.size:  # Only a flag can say that a day of this column has 24 hours.
+        clock = None
     unit = note if measure.units or scale != 1 else None
-    return CellNotation(unit=unit, scale=scale, doubt=doubt if is_doubtful else None, clock=clock)
+    return CellNotation(unit=unit, scale=scale, doubt=doubt, clock=clock)
+
+
+def _hint_against(header: str, measure: Measure, kind: Quantity, reading: Reading, how: dict[str, str]) -> str | None:
+    """Return what speaks against reading a bare number in the rule's unit, though the header converts nothing."""
+    if measure.clock and is_duration(kind):
+        return f"a cell under {measure.clock} holds a bare number"
+    if word := unit_among_words(header, kind, reading):
+        return f"the header says {quoted(word)}"
+    if word := unit_in_titles(how, kind, has_own_currency=bool(measure.currencies)):
+        return f"a title or a caption says that amounts are in {quoted(word)}"
+    return None
 
 
 def _of_dates(spelling: Spelling, header: str, domain: Domain, reading: Reading, kind_of_file: str) -> Spelling:
@@ -90,5 +113,6 @@ def _of_dates(spelling: Spelling, header: str, domain: Domain, reading: Reading,
         size = 1 if domain.type is Plain.DATE else 86_400
         days = int(domain.least // size), int(domain.most // size)
     zone = next((found[0] for note in notes if (found := re.search(rf"\b(?:{ZONE.pattern})(?!\w)", note))), None)
+    zone = zone or zone_among_words(header, reading)
     notation = CellNotation(pattern=pattern, days=days, header_zone=zone, zone=reading.time_zone)
     return replace(spelling, dates=order_of(pattern) if pattern else spelling.dates, notation=notation)

@@ -23,6 +23,7 @@ from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_numpy, as_texts
 from proofmint.pipeline.features.batch.legacy_text import check_guessed_headers
 from proofmint.pipeline.features.batch.near_names import header_key
+from proofmint.pipeline.features.batch.notation.hints import money_stated, stated_words
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
 from proofmint.pipeline.features.batch.sources.captions import CaptionRules, PartWithoutCaptions
 from proofmint.pipeline.features.batch.sources.csv_rows import (
@@ -92,7 +93,10 @@ class Delimited:
         }
         self.how |= name_by_letters(self.headers, places, reading)
         keys = checked_keys(self.headers, keys, self.how, reading)
-        self._captions = CaptionRules.of(self.headers, below[:SAMPLE_ROWS], keys) if reading.reads_exports else None
+        self._captions = None
+        if reading.reads_exports:
+            self.how |= money_stated(rows[:place], below[:SAMPLE_ROWS])
+            self._captions = CaptionRules.of(self.headers, below[:SAMPLE_ROWS], keys, stated_words(self.how))
         self.passed_rows = rows_above(dict(enumerate(rows[:place])), place, Sample(self.headers, below, keys), reading)
         self.passed_sheets, self.inner_keys = dict[str, str](), list[InnerKey]()
         if text.is_guessed:

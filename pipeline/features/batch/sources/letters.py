@@ -20,6 +20,7 @@ from proofmint.pipeline.features.batch.sources.table import find_header
 from proofmint.pipeline.features.batch.spelling import is_amount
 
 _LETTERS = re.compile(r"(?i:column +([a-z]{1,3}))|([A-Z]{1,2})")
+_NO_VALUE = re.compile(r"(?i)n[./]?a\.?|nan|null|none|nil|tb[acd]|unknown|missing|pending|error|[-–—?]+|#[a-z/0]+[!?]?")
 
 
 def is_value(cell: str) -> bool:
@@ -71,6 +72,7 @@ def top_row(
     def is_like_a_header(at: int) -> bool:
         """Tell whether a row has only words, and has one above the values of a chosen column."""
         named = [one for one in chosen if one < len(rows[at]) and rows[at][one].strip()]
+        named = [one for one in named if not _NO_VALUE.fullmatch(rows[at][one].strip())]
         below = (row[one] for row in rows[at + 1 :] for one in named if one < len(row))
         return not any(map(is_value, rows[at])) and any(map(is_value, below))
 

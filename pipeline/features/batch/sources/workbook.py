@@ -21,6 +21,7 @@ from proofmint.claims.core.source import quoted
 from proofmint.claims.lower.integer_columns import Rows
 from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.notation.headers import split_header
+from proofmint.pipeline.features.batch.notation.hints import money_stated, stated_words
 from proofmint.pipeline.features.batch.notation.measures import measure_in
 from proofmint.pipeline.features.batch.notation.told import PERCENTAGES
 from proofmint.pipeline.features.batch.reading import EarlierReading, Reading, Unreadable
@@ -103,7 +104,9 @@ class Workbook:
                 for row, cells in top.cells[top.header :][:SAMPLE_ROWS]
                 if row >= start and not (bounds and row in bounds.outside)
             ]
-            self._captions = CaptionRules.of(self.headers, first, checked_keys(self.headers, keys, self.how, reading))
+            self.how |= money_stated(top.rows[:at_top], first)
+            checked = checked_keys(self.headers, keys, self.how, reading)
+            self._captions = CaptionRules.of(self.headers, first, checked, stated_words(self.how))
 
     def _keep_within(self, bounds: TableRange, start: int) -> None:
         """Pass over the rows and cells that are not the table's. The blocks begin at the place `start`."""
