@@ -74,7 +74,7 @@ def unit_among_words(header: str, kind: Quantity, reading: Reading) -> str | Non
     if not (names := _names_for(header, reading)) or not kind.unit.powers:
         return None
     own = {word.lower() for name in names for word in _WORDS.findall(name)}
-    words = [word for word in _WORDS.findall(header[:200]) if word.lower() not in own]
+    words: list[str] = [word for word in _WORDS.findall(header[:200]) if word.lower() not in own]
     if _is_money(kind):
         named = [*filter(_is_currency, words)]  # In `USD to EUR`, either may be the column's.
         return _scale_among(words) or (named[0] if named and all(_differs(one, kind) for one in named) else None)

@@ -91,7 +91,7 @@ class CaptionRules:
             return None
         is_data = text[0].isdigit() or is_value(text) or _MISTYPED_DATE.fullmatch(text) or _NO_VALUE.fullmatch(text)
         is_id = self.has_ids and ":" not in text and (len(text) < 5 or (re.search("[0-9]", text) and len(text) < 30))
-        is_id = is_id or (self.has_ids and (_is_code(text) or re.fullmatch(r"[A-Z]+[-_][A-Z]+", text)))
+        is_id = is_id or (self.has_ids and (_is_code(text) or bool(re.fullmatch(r"[A-Z]+[-_][A-Z]+", text))))
         is_words = _WORD.search(text) and not (is_data or is_id or _AMOUNT_WITHIN.search(text) or _holds_cells(text))
         return CAPTION if is_words else None
 
