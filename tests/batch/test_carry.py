@@ -85,6 +85,15 @@ def test_a_carried_input_with_a_column_is_compared_and_may_open_the_sequence(res
     assert problems(run(ACCOUNT, rows))[2] == "refuted"
 
 
+def test_an_opening_cell_alone_is_no_check(run, results):
+    rule = ACCOUNT.replace(", first: 100", "").replace("  key: [account, n]\n", "")
+    rows = "account,n,amount,before\nA,1,1,200\nB,1,1,77\n"
+    assert "nothing to check" in run(rule, rows).errors[0].message
+    assert results(rule, rows)[0].rows.only_computed
+    longer = run(rule, rows + "A,2,1,203\n")
+    assert longer and not longer.rows.totals
+
+
 def test_a_sequence_needs_a_first_value_and_takes_no_set(run):
     rows = statement(1, 2)
     assert "add `first: VALUE`" in run(ACCOUNT.replace(", first: 100", ""), rows).errors[0].message

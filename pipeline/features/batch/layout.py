@@ -36,6 +36,8 @@ class Layout:
     gathered: Mapping[str, str] = field(default_factory=dict)  # By header, the field of a record that it holds.
     keys: frozenset[int] = frozenset()  # These columns group, key, order or join the rows, and may hold no input.
     watched: tuple[int, ...] = ()  # A `RowWatcher` reads these columns.
+    # The only claimed columns also open their sequences, so a row is compared only if it follows another.
+    needs_links: bool = False
 
     @property
     def columns(self) -> dict[str, int]:
@@ -135,13 +137,17 @@ def lay_out(
         _refuse_near_absences(absent, [name for name in sometimes if name in found], suspects, inner)
     spans_rows = bool(across.key) or not all(one.advisory for one in across.claims)
     spans_rows |= not all(join.allows_unmatched for join in across.joins)
+    openings = claimed.keys() & {written_name(carry.input) for carry in across.carries if not carry.first}
     compares = (
-        bool(claimed)
+        bool(claimed.keys() - openings)
         or spans_rows
         or any(name in claim.condition.term.free for claim in counted for name in (*found, *carried))
     )
     given = {name: found[name] for name in inputs if name in found}
-    layout = Layout(headers, given, claimed, compares, left_out, gathered, key_columns)
+    needs_links = bool(openings) and not compares
+    layout = Layout(
+        headers, given, claimed, compares or needs_links, left_out, gathered, key_columns, needs_links=needs_links
+    )
     if not (claimed or file.mint or counted or spans_rows):
         raise nothing_compared(layout, can_compute=False)
     return layout

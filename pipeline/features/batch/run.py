@@ -59,6 +59,10 @@ from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.output_files import OutputFile
 
 _MOST_RESTARTS = 3  # One settles the spellings. Another is needed only if two keys have one number by chance.
+_ONLY_FIRST_ROWS = (
+    "there is nothing to check in the rows: each is the first of its sequence, and carries only its own cells; "
+    "give the earlier rows too, correct `by`, or say which column holds a definition with --column NAME=HEADER"
+)
 ShowRowsDone = Callable[[int, float], None]  # rows done, and the share of the table that they are
 Results = ResultsFile | ResultsInMemory
 StartWorkers = Callable[[TableSetup, ExitStack], Workers]
@@ -110,7 +114,8 @@ class TableRun:
             opened = replace(opened, layout=replace(opened.layout, watched=(*opened.layout.watched, currency)))
         table, reading, layout, moved = opened.table, opened.reading, opened.layout, opened.moved
         spellings = opened.spellings(guess_spellings)
-        if not (layout.compares or watcher or self.out or self.as_arrow or self.is_replay):
+        may_only_compute = watcher or self.out or self.as_arrow or self.is_replay
+        if not (layout.compares or may_only_compute):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if invoices or moved else RowPattern.of(table, cell_domains(file, layout), reading)
         form = self._form(file, table, layout, spellings)
@@ -127,6 +132,8 @@ class TableRun:
                 spellings = opened.spellings(settle_spellings)
                 setup = replace(setup, spellings=spellings, results=self._form(file, table, layout, spellings))
                 checker, results, kept = self._start(run, setup, reading_ends)
+            if layout.needs_links and not (tally.has_links or may_only_compute):
+                raise Unreadable("schema", _ONLY_FIRST_ROWS)
             if watcher:
                 watcher.finish(tally.verdicts.get(None))
             of_keys = [
@@ -262,6 +269,7 @@ class TableRun:
             if self.watcher:
                 self.watcher.add(later.watched, table.first_row + tally.span)
             tally.add(later)
+            tally.has_links |= getattr(part, "has_links", False)
             done += part.size
             self.progress(tally.total, done / max(1, table.size))
         self.source.check_unchanged()

@@ -44,6 +44,7 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
     )
     passed = dict(table.passed_rows)
     add_rows(passed, tally.passed_over, table.first_row)
+    carried = {written_name(one.input): one.source.name for one in checks.view.table.carries}
     return RowsReport(
         total=tally.total,
         verified=count_rows(checks.row_rule, None, tally.verdicts.get(None)),
@@ -68,8 +69,8 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
         without_column=layout.left_out,
         by_default=dict.fromkeys(checks.defaults, tally.total) | dict(sorted(tally.rows_by_default.items())),
         passed_over=passed_over(passed, table.passed_sheets),
-        carried={written_name(one.input): one.source.name for one in checks.view.table.carries},
-        only_computed=not layout.compares,
+        carried=carried,
+        only_computed=not layout.compares or (layout.needs_links and not tally.has_links),
         paths=tuple(
             RowPath(name=path, rows=tally.paths[path, checked_by], checked_by=checked_by)
             for path, checked_by in sorted(tally.paths, key=lambda key: (order.index(key[0]), key[1]))
@@ -88,7 +89,7 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
                 difference=written(totals[0] - totals[1], named) if result in layout.claimed else None,
             )
             for result, named in checks.results.items()
-            if (totals := tally.totals.get(result))
+            if (totals := tally.totals.get(result)) and result not in carried
         ),
     )
 

@@ -107,6 +107,7 @@ class Tally:
     kept: list[KeptRows] = field(default_factory=list)
     watched: Any = None  # This is what a `RowWatcher` made of one part.
     closing: Closing | None = None
+    has_links: bool = False  # Some row follows another in its sequence, in the whole table.
     results: bytes | pa.Table | None = None
     is_guess_wrong: bool = False  # The part was not checked, as a spelling has to be settled first.
 

@@ -47,6 +47,12 @@ class MovedPart:
     size: int
 
     @property
+    def has_links(self) -> bool:
+        """Return whether any of its rows follows another in a sequence."""
+        sequences = self.block.sequences
+        return sequences is not None and (sequences.continues or len(sequences.starts) <= self.block.count)
+
+    @property
     def continues(self) -> bool:
         """Return whether its rows go on with the sequence of the part before."""
         return self.block.sequences is not None and self.block.sequences.continues
