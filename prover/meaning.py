@@ -3,7 +3,7 @@
 A proof of a generated statement counts only with this check, so a precondition that Python leaves out is an error.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from proofmint.claims.core.definedness import Definedness
 from proofmint.claims.core.terms import Term, text_code
@@ -22,11 +22,8 @@ def meaning_of(conditions: Sequence[Term], variables: Sequence[Term], notation: 
     return _request(terms, conditions)
 
 
-def meaning_of_row(condition: Term, columns: Sequence[Term], notation: Notation, code: Callable[[str], int]) -> Meaning:
-    """Return the tree and the draft proof for a statement whose one variable gives the value of each column."""
-    terms = KernelTerms(notation, code)
-    row = terms.add(("variable", 0))
-    terms.bind({var: terms.apply(row, terms.natural(at, "Nat", "instOfNatNat")) for at, var in enumerate(columns)})
+def meaning_of_row(condition: Term, terms: KernelTerms) -> Meaning:
+    """Return the tree and the draft proof for a statement on a row, whose variables `terms` has bound."""
     return _request(terms, [condition])
 
 

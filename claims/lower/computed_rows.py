@@ -19,6 +19,9 @@ from proofmint.claims.lower.loops.frames import Evaluation
 from proofmint.claims.lower.loops.nested import ValueColumn
 from proofmint.claims.lower.rows import RowProgram
 from proofmint.claims.lower.stated_rows import ColumnStatement, RowStater
+from proofmint.claims.lower.stretches import StretchStatement
+
+_STATEMENTS = ("in_columns", "in_stretches")
 
 
 class ComputedRows:
@@ -48,7 +51,8 @@ class ComputedRows:
     def alike(self, chosen: Rows, stater: RowStater, fixed: Iterable[str] = ()) -> "ComputedRows":
         """Return the chosen rows, whose statement is to have constants in place of the `fixed` variables."""
         rows = copy(self)
-        vars(rows).pop("in_columns", None)
+        for name in _STATEMENTS:
+            vars(rows).pop(name, None)
         rows._stater, rows._fixed = stater, self._fixed.union(fixed)
         if len(chosen) < self.count:
             rows._keep(chosen)
@@ -68,3 +72,13 @@ class ComputedRows:
         """Return the statement that these results are the rule's. Raise as `RowStater.state` does."""
         assert self._stater.check is self.check
         return self._stater.state(self.cells, self.right, self.agrees, self.holds, self.count, self._fixed)
+
+    @cached_property
+    def in_stretches(self) -> StretchStatement:
+        """Return the same statement for rows of any lengths. Raise as `RowStater.state_stretches` does."""
+        assert self._stater.check is self.check
+        return self._stater.state_stretches(self.cells, self.right, self.agrees, self.holds, self.count)
+
+    def are_stated_by(self, statement: object) -> bool:
+        """Return whether that is a statement that these very rows have made."""
+        return any(vars(self)[name] is statement for name in _STATEMENTS if name in vars(self))

@@ -1,4 +1,6 @@
-"""States for Lean's kernel that computed results are the rule's, for rows whose lists have the same lengths.
+"""States for Lean's kernel that computed results are the rule's.
+
+Rows of any lengths are stated in stretches. Rows whose lists have the same lengths can be stated with those written out.
 
 Invariants:
 - Lean is given the inputs as they were read, and each claimed value as it was read wherever that is said to be right.
@@ -12,12 +14,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from proofmint.claims.core.errors import Disagreement
-from proofmint.claims.core.terms import Term, number
+from proofmint.claims.core.terms import BOOL, Term, number
+from proofmint.claims.core.types import sort_of
 from proofmint.claims.lower.integer_columns import Amounts, Flags
 from proofmint.claims.lower.loops.bodies import leaf_variable
 from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, stacked
 from proofmint.claims.lower.rows import RowRule, RowTerms
 from proofmint.claims.lower.shapes import Skeleton, term_of
+from proofmint.claims.lower.stretches import ColumnNames, StretchStatement
 
 _NamedTerms = tuple[tuple[str, Term], ...]
 
@@ -38,6 +42,37 @@ class RowStater:
     def __init__(self, check: RowRule) -> None:
         self.check = check
         self._conditions: dict[tuple[_NamedTerms, ...], Term] = {}
+
+    def state_stretches(
+        self,
+        cells: Mapping[str, ValueColumn],
+        right: Mapping[str, ValueColumn],
+        agrees: Mapping[str, Flags],
+        holds: Mapping[str, Flags],
+        count: int,
+    ) -> StretchStatement:
+        """Return the statement on `count` rows, with each list as a variable. Raise LimitReached and RecursionError."""
+        check, names = self.check, ColumnNames("column")
+        claimed = {name: _either(agrees[name], cells[name], right[name]) for name in self._exact(cells, right)}
+        read = {name: column for name, column in cells.items() if name not in claimed or name in check.inputs}
+        facts, values = (
+            tuple([(name, names.value(column, sort_of(check.kinds[name]))) for name, column in columns.items()])
+            for columns in (read, {**right, **claimed})
+        )
+        truths = tuple([(name, names.value(Amounts(flags), BOOL)) for name, flags in holds.items()])
+        near = tuple([(name, names.value(Amounts(agrees[name]), BOOL)) for name in check.tolerant])
+        condition = self._condition((facts, values, truths, near))
+        return StretchStatement(condition, names.columns, names.lists, count, check.codes)
+
+    def _exact(self, cells: Mapping[str, ValueColumn], right: Mapping[str, ValueColumn]) -> list[str]:
+        """Return the results whose claimed values must be the right ones."""
+        return [name for name in right if name in cells and name not in self.check.tolerant]
+
+    def _condition(self, key: tuple[_NamedTerms, ...]) -> Term:
+        """Return the condition for these facts, values, truths of claims, and truths of being near."""
+        if key not in self._conditions:
+            self._conditions.setdefault(key, RowTerms(self.check, dict(key[0])).confirming(*map(dict, key[1:])))
+        return self._conditions[key]
 
     def state(
         self,
@@ -74,16 +109,13 @@ class RowStater:
         read = {name: taken_apart(column) for name, column in cells.items()}
         facts, values = [stated(name, *parts) for name, parts in read.items()], []
         for name, column in right.items():
-            skeleton, leaves = taken_apart(column)
-            if name in read and read[name][0] == skeleton and name not in check.tolerant:
-                leaves = [_either(agrees[name], *pair) for pair in zip(read[name][1], leaves, strict=True)]
-            values.append(stated(name, skeleton, leaves))
+            is_claimed = name in self._exact(cells, right)
+            values.append(stated(name, *taken_apart(_either(agrees[name], cells[name], column) if is_claimed else column)))
         truths = [(name, leaf_term(Amounts(flags)).eq(1)) for name, flags in holds.items()]
         near = [(name, leaf_term(Amounts(agrees[name])).eq(1)) for name in check.tolerant]
         leaf_term(Amounts(np.zeros(count, np.int64)))  # A condition may read no other column.
-        if (key := (tuple(facts), tuple(values), tuple(truths), tuple(near))) not in self._conditions:
-            self._conditions.setdefault(key, RowTerms(check, dict(facts)).confirming(*map(dict, key[1:])))
-        return ColumnStatement(self._conditions[key], columns, count, check.codes)
+        condition = self._condition((tuple(facts), tuple(values), tuple(truths), tuple(near)))
+        return ColumnStatement(condition, columns, count, check.codes)
 
 
 def taken_apart(column: ValueColumn) -> tuple[Skeleton, list[Amounts]]:
@@ -99,8 +131,6 @@ def taken_apart(column: ValueColumn) -> tuple[Skeleton, list[Amounts]]:
     return tuple([skeleton for skeleton, _ in parts]), [leaf for _, leaves in parts for leaf in leaves]
 
 
-def _either(is_first: Flags, first: Amounts, second: Amounts) -> Amounts:
-    """Return for each row one of two amounts."""
-    both = stacked([first, second]).only(np.arange(len(is_first)) + np.where(is_first, 0, len(is_first)))
-    assert isinstance(both, Amounts)
-    return both
+def _either(is_first: Flags, first: ValueColumn, second: ValueColumn) -> ValueColumn:
+    """Return for each row one of two values. Raise TooManyItems."""
+    return stacked([first, second]).only(np.arange(len(is_first)) + np.where(is_first, 0, len(is_first)))

@@ -3,8 +3,9 @@ import Checker.Verifier
 import Proofmint.Columns.RowByRow
 /-!
 The verifier for tables, which is trusted too. Its statement is `∀ row : Nat → Rat, condition`, and for each chunk of
-rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. The formula, its
-tie to the condition, the method and the width of the lanes are drafts: wrong ones make the kernel refuse.
+rows that it is sent it has the kernel check `EveryRow (fun row => condition)` of that chunk. If the statement also
+takes `lists : Nat → Seq Rat`, the kernel checks `EveryStretch`. The formula, its tie to the condition, the method and
+the width of the lanes are drafts: wrong ones make the kernel refuse.
 -/
 namespace Checker.Rows
 open Lean Proofmint.Columns
@@ -26,22 +27,31 @@ def formula := mkConst `_formula
 def shows := mkConst `_shows
 def boolEq (a b : Expr) := mkApp3 (mkConst ``Eq [1]) (mkConst ``Bool) a b
 
+def hasLists (goal : Goal) : Bool := goal.type.getForallArity == 2
+
+def asFunction : Expr → Expr
+  | .forallE name type body _ => .lam name type (asFunction body) .default
+  | condition => condition
+
 /-- An environment in which the formula is proved to be the condition, and the axioms behind every chunk's theorem. -/
-def prepare (goal : Goal) (draft : String) : Attempt (Kernel.Environment × Array Name) := do
-  let .forallE _ row condition _ := goal.type | throw { status := "rejected", message := "no condition on a row" }
-  let draft ← match decode draft with
+def prepare (goal : Goal) (request : Json) : Attempt (Kernel.Environment × Array Name) := do
+  let draft ← match decode (← field request String "formula") with
     | .ok draft => pure draft
     | .error message => throw { status := "rejected", message }
   let truth := mkConst ``Kind.truth
-  let meant := boolEq (mkApp3 (mkConst ``Formula.meaning) truth (.bvar 0) draft) (toExpr true)
-  let (tie, env) ← goal.scope.run `tie "" do return (← instantiateMVars (← draftTie row meant condition), ← getEnv)
+  let (type, showing, checked) :=
+    if hasLists goal then (mkConst ``Draft, ``Draft.Shows, mkAppN (.app (mkConst ``Draft.Shown) draft))
+    else (.app (mkConst ``Formula) truth, ``Formula.Shows,
+      fun row => boolEq (mkApp3 (mkConst ``Formula.meaning) truth row[0]! draft) (toExpr true))
+  let nodes ← field request (Array Json) "tie"
+  let (tie, env) ← goal.scope.run `tie "" do return (← draftTie goal.type draft checked nodes, ← getEnv)
   let goal := { goal with scope.env := env }
-  let methods := #[``every_row_of_check, ``every_row_of_checkEach].map (mkConst ·)
+  let methods := #[``every_row_of_check, ``every_row_of_checkEach, ``every_stretch_of_check].map (mkConst ·)
   let axioms ← Verifier.permittedAxioms goal (mkAppN tie (methods.push draft))
   let env ← [
-    define `_holds (.forallE `row row (.sort 0) .default) (.lam `row row condition .default),
-    define `_formula (.app (mkConst ``Formula) truth) draft,
-    claim `_shows (mkApp2 (mkConst ``Formula.Shows) formula holds) tie
+    define `_holds (goal.type.replace fun part => if part.isEq then some (.sort 0) else none) (asFunction goal.type),
+    define `_formula type draft,
+    claim `_shows (mkApp2 (mkConst showing) formula holds) tie
   ].foldlM (init := goal.scope.env.toKernelEnv)
     (declare · · { status := "unlike", message := "the kernel finds that the formula is not the rule" })
   return (env, axioms)
@@ -83,25 +93,46 @@ def readTable (request : Json) (width : Nat) : IO Expr := do
     let cells ← IO.ofExcept bundle.getArr?
     return packLanes cells width 0 (cells.size.log2 + 1)
   let columns ← (← IO.ofExcept (request.getObjValD "columns").getArr?).mapM (readColumn bundles)
-  if some : 0 < columns.size then return tree (RArray.ofArray columns some)
+  if some : 0 < columns.size then
+    return mkApp2 (mkConst ``RArray.get [0]) (mkConst ``Cells) (tree (RArray.ofArray columns some))
   throw (.userError "a table has no columns")
+
+def computedNumber (env : Kernel.Environment) (term : Expr) : Attempt Nat :=
+  match Kernel.whnf (.ofKernelEnv env) {} term with
+  | .ok (.lit (.natVal number)) => return number
+  | _ => throw { status := "memory", message := "the kernel could not work through the lanes" }
+
+/-- The lanes that hold 0, among the `2 ^ level` from `first` on. -/
+def emptyLanes (width first lanes : Nat) (found : Array Nat) : (level : Nat) → Array Nat
+  | 0 => if lanes == 0 then found.push first else found
+  | level + 1 =>
+    let (half, high) := (1 <<< level, lanes >>> (width <<< level))
+    emptyLanes width (first + half) high (emptyLanes width first (lanes ^^^ high <<< (width * half)) found level) level
 
 def answer (prepared : IO.Ref (List (String × Kernel.Environment × Array Name))) (goal : Goal) (request : Json) :
     Attempt Reply := do
-  if (← field request String "task") == "meaning" then return ← Verifier.verifyMeaning goal request
-  let draft ← field request String "formula"
-  let (env, axioms) ← recent prepared ((request.getObjValD "statement").compress ++ draft) (prepare goal draft)
-  if (← field request String "task") == "measure" then
-    match Kernel.whnf (.ofKernelEnv env) {} (mkApp2 (mkConst ``Formula.leastTop) formula (← readTable request 0)) with
-    | .ok (.lit (.natVal top)) => return [("status", "measured"), ("top", toJson top)]
-    | _ => throw { status := "memory", message := "the kernel could not measure the lanes" }
+  let task ← field request String "task"
+  if task == "meaning" then return ← Verifier.verifyMeaning goal request
+  let key := String.join (["statement", "formula", "tie"].map fun part => (request.getObjValD part).compress)
+  let (env, axioms) ← recent prepared key (prepare goal request)
+  if task == "measure" then
+    let measure := mkConst (if hasLists goal then ``Draft.leastTop else ``Formula.leastTop)
+    let top ← computedNumber env (mkApp2 measure formula (← readTable request 0))
+    return [("status", "measured"), ("top", toJson top)]
   let (count, top) := (← field request Nat "count", ← field request Nat "top")
   let layout := mkApp2 (mkConst ``Layout.mk) (mkRawNatLit count) (mkRawNatLit top)
   let table ← readTable request (top + 1)
+  if task == "locate" then
+    let passing ← computedNumber env (mkApp3 (mkConst ``Draft.passing) formula layout table)
+    let lanes := (emptyLanes (top + 1) 0 passing #[] (count.log2 + 1)).filter (· < count)
+    return [("status", "located"), ("lanes", toJson lanes)]
   let computed := mkApp2 (mkConst ``Eq.refl [1]) (mkConst ``Bool) (toExpr true)
-  let method := if ← field request Bool "row_by_row" then ``every_row_of_checkEach else ``every_row_of_check
+  let isRowByRow ← field request Bool "row_by_row"
+  let (said, method) :=
+    if hasLists goal then (``EveryStretch, ``every_stretch_of_check)
+    else (``EveryRow, if isRowByRow then ``every_row_of_checkEach else ``every_row_of_check)
   let proof := mkApp6 (mkConst method) holds formula shows layout table computed
-  discard <| declare env (claim `_rows (mkApp3 (mkConst ``EveryRow) holds layout table) proof)
+  discard <| declare env (claim `_rows (mkApp3 (mkConst said) holds layout table) proof)
     { status := "rejected", message := "the kernel does not find that every row meets the condition" }
   return [("status", "accepted"), ("axioms", toJson (axioms.map toString))]
 

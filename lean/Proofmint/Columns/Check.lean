@@ -50,9 +50,9 @@ abbrev Formula.meaning {kind : Kind} (row : Nat → Rat) (f : Formula kind) : ki
     (fun _ a => !a) (fun _ _ a b => a && b) (fun _ _ a b => a || b) (fun _ _ a b => Proofmint.implies a b)
     (fun _ _ (a b : Bool) => a == b) fun _ _ _ c (a b : Bool) => bif c then a else b
 
-def Formula.run {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (f : Formula kind) : kind.Column :=
+def Formula.run {kind : Kind} (l : Layout) (table : Nat → Cells) (f : Formula kind) : kind.Column :=
   f.rec (motive := fun kind _ => kind.Column) (fun c => Ratios.const c.value)
-    (fun index => Ratios.ofCells l (table.get index))
+    (fun index => Ratios.ofCells l (table index))
     (fun _ _ => Ratios.add l) (fun _ _ => Ratios.sub l) (fun _ _ => Ratios.mul l) (fun _ _ => Ratios.div l)
     (fun _ _ a b => Ratios.select l (Ratios.le l a b) a b) (fun _ _ a b => Ratios.select l (Ratios.le l a b) b a)
     (fun _ => Ratios.neg l) (fun _ n a => Ratios.pow l a n) (fun _ n a => Ratios.inv l (Ratios.pow l a n))
@@ -69,8 +69,8 @@ theorem power_negative (x : Rat) (n : Nat) : power x (-OfNat.ofNat n) = (x ^ n)�
   show x ^ (-((n : Int) : Rat)).floor = _
   rw [← Rat.intCast_neg, Rat.floor_intCast, Rat.zpow_neg, Rat.zpow_natCast]
 
-theorem Formula.run_are {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (f : Formula kind) :
-    kind.Are l (f.run l table) fun row => f.meaning fun column => (table.get column).value l row := by
+theorem Formula.run_are {kind : Kind} (l : Layout) (table : Nat → Cells) (f : Formula kind) :
+    kind.Are l (f.run l table) fun row => f.meaning fun column => (table column).value l row := by
   induction f with
   | constant c => exact Ratios.const_are _
   | column index => exact Ratios.ofCells_are _
@@ -99,10 +99,10 @@ theorem Formula.run_are {kind : Kind} (l : Layout) (table : Lean.RArray Cells) (
   | branch _ _ _ c a b => exact Flags.Are.select c a b
 
 /-- The least `top` that will do. It depends on the columns' ranges alone. -/
-def Formula.leastTop (f : Formula .truth) (table : Lean.RArray Cells) : Nat :=
+def Formula.leastTop (f : Formula .truth) (table : Nat → Cells) : Nat :=
   Nat.add (Flags.need (f.run ⟨0, 0⟩ table)).log2 1
 
-def Formula.check (f : Formula .truth) (l : Layout) (table : Lean.RArray Cells) : Bool :=
+def Formula.check (f : Formula .truth) (l : Layout) (table : Nat → Cells) : Bool :=
   Nat.blt (Flags.need (f.run l table)) (2 ^ l.top) && Nat.beq (Flags.packed (f.run l table)) l.ones
 
 /-- `f` says no less than `holds`. -/
@@ -111,7 +111,7 @@ def Formula.Shows (f : Formula .truth) (holds : (Nat → Rat) → Prop) : Prop :
 
 /-- One computation on whole columns shows the condition of every row. -/
 theorem every_row_of_check (holds : (Nat → Rat) → Prop) (f : Formula .truth) (shows : f.Shows holds) (l : Layout)
-    (table : Lean.RArray Cells) (passes : f.check l table = true) : EveryRow holds l table := fun row within => by
+    (table : Nat → Cells) (passes : f.check l table = true) : EveryRow holds l table := fun row within => by
   obtain ⟨fits, allSet⟩ := Bool.and_eq_true_iff.1 passes
   have lanes := f.run_are l table (Nat.blt_eq ▸ fits)
   exact shows _ (Layout.flag_of_pack _ (lanes.symm.trans (Nat.eq_of_beq_eq_true allSet)) row within)

@@ -203,11 +203,11 @@ theorem Formula.runRow_is {kind : Kind} {cell : Nat → Fraction} {row : Nat →
 
 def Cells.fraction (cells : Cells) (l : Layout) (row : Nat) : Fraction := .ofInt (cells.units l row) (max cells.scale 1)
 
-def Formula.checkBelow (f : Formula .truth) (l : Layout) (table : Lean.RArray Cells) (count : Nat) : Bool :=
-  Nat.rec true (fun row rest => f.runRow (fun column => (table.get column).fraction l row) && rest) count
+def Formula.checkBelow (f : Formula .truth) (l : Layout) (table : Nat → Cells) (count : Nat) : Bool :=
+  Nat.rec true (fun row rest => f.runRow (fun column => (table column).fraction l row) && rest) count
 
 theorem every_row_of_checkEach (holds : (Nat → Rat) → Prop) (f : Formula .truth) (shows : f.Shows holds) (l : Layout)
-    (table : Lean.RArray Cells) (passes : f.checkBelow l table l.count = true) : EveryRow holds l table := by
+    (table : Nat → Cells) (passes : f.checkBelow l table l.count = true) : EveryRow holds l table := by
   unfold EveryRow
   generalize l.count = count at passes
   induction count with
