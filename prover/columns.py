@@ -1,28 +1,20 @@
 """Lean's kernel on many rows at once: see lean/Proofmint/Columns and lean/Checker/Rows.lean."""
 
-import json
 import queue
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from fractions import Fraction
 from typing import Any
 
 from numpy.typing import NDArray
-from pydantic import JsonValue
 
-from proofmint.claims.core import limits
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import CheckerUnavailable, LimitReached
 from proofmint.claims.core.feedback import Feedback
-from proofmint.claims.core.numerals import decimal_places
-from proofmint.claims.core.terms import BOOL, Op, Term, walk
 from proofmint.processes.worker import Reply
 from proofmint.prover import library, sandbox, toolchain
-from proofmint.prover.lean import Accepted, Statement, verdict_on_meaning
-from proofmint.prover.meaning import meaning_of_row
-from proofmint.prover.notation import Notation, NotationScope, mode_name
+from proofmint.prover.lean import Accepted, verdict_on_meaning
 from proofmint.prover.program import OutOfMemory, Program
 from proofmint.prover.row_conditions import LONGEST_BITS, RowCondition
 

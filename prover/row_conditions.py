@@ -55,7 +55,7 @@ class RowCondition:
         names = {var: f"({_ROW if var.sort is NUMBER else _LISTS} {at})" for var, at in places.items()}
         for var, stated in self._lists.items():
             length, each = (notation.write(part, NotationScope(names)) for part in (stated.length, stated.item))
-            names[var] = f"(Seq.mk {length} ({each}) : {notation.sort(var.sort)})"
+            names[var] = f"(Proofmint.Seq.mk {length} ({each}) : {notation.sort(var.sort)})"
         binders = f"({_ROW} : Nat → Rat)" + ("" if lists is None else f" ({_LISTS} : Nat → Seq Rat)")
         proposition = f"∀ {binders}, ({notation.block(condition, NotationScope(names))}) = true"
         self.meaning = meaning_of_row(condition, self._bound(KernelTerms, places))

@@ -15,9 +15,9 @@ from proofmint.claims.core.errors import Disagreement, LimitReached, OutOfTime
 from proofmint.claims.core.terms import Op, Term, walk
 from proofmint.claims.lower.integer_columns import Amounts, Integers, Rows, extremes, times
 from proofmint.claims.lower.stated_rows import ColumnStatement
-from proofmint.claims.lower.unrolling import FilterUnroller
 from proofmint.claims.lower.stretch_draft import StretchDraft
 from proofmint.claims.lower.stretches import StretchStatement, in_lanes
+from proofmint.claims.lower.unrolling import FilterUnroller
 from proofmint.prover.columns import ColumnKernel, Span
 from proofmint.prover.row_conditions import RowCondition
 
@@ -90,7 +90,7 @@ class LeanRowChecker:
         return prepared is not None
 
     def accepts_stretches(self, statement: StretchStatement, draft: StretchDraft) -> bool:
-        """Return True if the kernel accepts it, and False if it is too large or the proof is wrong. Raise RowsRefused."""
+        """Return True if the kernel accepts it, and False if it is too large or not proved. Raise RowsRefused."""
         columns = {**statement.columns, **draft.hints}
         if len(columns) < len(statement.columns) + len(draft.hints):
             raise ValueError("a hint has the name of a stated column")
@@ -108,7 +108,7 @@ class LeanRowChecker:
             return False
 
     def _check_stretches(self, prepared: _PreparedCondition, columns: list[Amounts]) -> bool:
-        """Have the kernel check each chunk, or return False if lanes are too wide. Raise as `_check`, and RowsRefused."""
+        """Check each chunk, or return False if lanes are too wide. Raise RowsRefused, LimitReached and OutOfTime."""
         wholes = [times(column.units, column.step.numerator) for column in columns]
         spans = tuple(_span_from_zero(units, column.step) for units, column in zip(wholes, columns, strict=True))
         if (top := self._measured(prepared, spans)) is None:

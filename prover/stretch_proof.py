@@ -78,7 +78,9 @@ class TieWriter:
             case HintedPower():
                 return self._power(proof)
             case Constructor(record, given, True):
-                return terms.function_type([terms.type(arg.sort) for arg in record.args[given:]], terms.type(record.sort))
+                return terms.function_type(
+                    [terms.type(arg.sort) for arg in record.args[given:]], terms.type(record.sort)
+                )
             case Constructor(record, given):
                 return terms.apply(terms.record_function(record), *map(terms.value, record.args[:given]))
             case Checked():

@@ -1,6 +1,6 @@
 """States for Lean's kernel that computed results are the rule's.
 
-Rows of any lengths are stated in stretches. Rows whose lists have the same lengths can be stated with those written out.
+Rows of any lengths are stated in stretches. Lists that have the same lengths in all rows can also be written out.
 
 Invariants:
 - Lean is given the inputs as they were read, and each claimed value as it was read wherever that is said to be right.
@@ -110,7 +110,9 @@ class RowStater:
         facts, values = [stated(name, *parts) for name, parts in read.items()], []
         for name, column in right.items():
             is_claimed = name in self._exact(cells, right)
-            values.append(stated(name, *taken_apart(_either(agrees[name], cells[name], column) if is_claimed else column)))
+            values.append(
+                stated(name, *taken_apart(_either(agrees[name], cells[name], column) if is_claimed else column))
+            )
         truths = [(name, leaf_term(Amounts(flags)).eq(1)) for name, flags in holds.items()]
         near = [(name, leaf_term(Amounts(agrees[name])).eq(1)) for name in check.tolerant]
         leaf_term(Amounts(np.zeros(count, np.int64)))  # A condition may read no other column.

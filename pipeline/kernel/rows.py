@@ -18,6 +18,7 @@ from proofmint.claims.lower.integer_columns import Flags
 from proofmint.claims.lower.loops.computed_case import ComputedCase
 from proofmint.claims.lower.plan import Plan
 from proofmint.claims.lower.rows import EvaluatedRows, RowRule
+from proofmint.claims.lower.stretch_draft import StretchDraft
 from proofmint.pipeline.kernel.rules import EXACT, Verdict, conjunction, verdict_from
 from proofmint.pipeline.kernel.seal import SEAL, require, require_sealed
 from proofmint.pipeline.kernel.theorems import CaseStatement, Theorem
@@ -65,6 +66,12 @@ def check_columns(lean: LeanRowChecker, rows: ComputedRows) -> Theorem | None:
     return Theorem(Level.LEAN, lean.version, rows.in_columns, seal=SEAL) if lean.accepts(rows.in_columns) else None
 
 
+def check_stretches(lean: LeanRowChecker, rows: ComputedRows, draft: StretchDraft) -> Theorem | None:
+    """Return Lean's theorem of results for rows of any lengths, or None. Raise CheckerUnavailable and RowsRefused."""
+    stated = rows.in_stretches
+    return Theorem(Level.LEAN, lean.version, stated, seal=SEAL) if lean.accepts_stretches(stated, draft) else None
+
+
 def on_rows(rows: ComputedRows | EvaluatedRows, theorems: Sequence[Theorem]) -> JudgedRows:
     """Return the verdicts on rows that plans have computed, or that the exact evaluator has. Raise WrongEvidence.
 
@@ -75,7 +82,7 @@ def on_rows(rows: ComputedRows | EvaluatedRows, theorems: Sequence[Theorem]) -> 
         is_exact = rows.is_exact
         verdict_from(None, of_plans := theorems[: len(rows.plans)], Level.Z3, rows.plans.__contains__)
         require(tuple(theorem.statement for theorem in of_plans) == rows.plans, "a plan has no theorem")
-        team = verdict_from(None, theorems, check.level, lambda said: said in rows.plans or said is rows.in_columns)
+        team = verdict_from(None, theorems, check.level, lambda said: said in rows.plans or rows.are_stated_by(said))
     else:
         check, each, count = rows.check, rows.rows, len(rows.rows)
         require(all(row.check is check for row in each), "a row is of another check")

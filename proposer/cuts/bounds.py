@@ -109,7 +109,9 @@ class PowerBounds:
         top, bottom, times, low, high = [item(var, INDEX if is_turn else ZERO) for var in hinted]
         upward, downward = (base * bottom).eq(top) & exponent.eq(times), (base * top).eq(bottom) & (-exponent).eq(times)
         fits = self._prove((bottom > ZERO) & choose(exponent >= ZERO, upward, downward))
-        proof = applied("Within.power", base, exponent, *[HintedPower(hinted[0], is_turn, one) for one in PowerPart], fits)
+        proof = applied(
+            "Within.power", base, exponent, *[HintedPower(hinted[0], is_turn, one) for one in PowerPart], fits
+        )
         return Bounded(low / POWER_PARTS, term, high / POWER_PARTS, proof)
 
     def _inverse(self, x: Bounded) -> Bounded:

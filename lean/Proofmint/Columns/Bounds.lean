@@ -66,15 +66,20 @@ theorem mul (a : Within l x h) (b : Within m y k)
     (signed : ((decide (0 ≤ l) || decide (h ≤ 0)) && (decide (0 ≤ m) || decide (k ≤ 0))) = true) :
     Within ((bif decide (0 ≤ m) then l else h) * bif decide (0 ≤ l) then m else k) (x * y)
       ((bif decide (0 ≤ m) then h else l) * bif decide (0 ≤ l) then k else m) := by
-  have := times_between y a; have := times_between l b; have := times_between h b
+  have ends := times_between y a
+  have atLow := times_between l b; have atHigh := times_between h b
+  simp only [Rat.mul_comm _ l] at atLow; simp only [Rat.mul_comm _ h] at atHigh
+  generalize l * y = ly, h * y = hy, x * y = xy at *
+  unfold Within at a b ⊢
   by_cases left : 0 ≤ l <;> by_cases right : 0 ≤ m <;>
-    simp only [left, right, decide_true, decide_false, cond, Within] at * <;> grind
+    simp only [left, right, decide_true, decide_false, cond] at signed ⊢ <;>
+    generalize l * m = lm, l * k = lk, h * m = hm, h * k = hk at * <;> grind
 
 theorem inv (a : Within l x h) (signed : (decide (0 < l) || decide (h < 0) || l == h) = true) :
     Within (1 / h) (1 / x) (1 / l) := by
   have turned {p q : Rat} (le : p ≤ q) (same : 0 < p * q) : 1 / q ≤ 1 / p := by
     refine Rat.le_of_mul_le_mul_right ?_ same
-    have : p ≠ 0 ∧ q ≠ 0 := by grind
+    have : p ≠ 0 ∧ q ≠ 0 := by constructor <;> rintro rfl <;> simp at same
     rwa [show 1 / q * (p * q) = p by grind, show 1 / p * (p * q) = q by grind]
   have negative {p q : Rat} (hp : p < 0) (hq : q < 0) : 0 < p * q := by
     have := @Rat.mul_pos (-p) (-q) (by grind) (by grind); grind

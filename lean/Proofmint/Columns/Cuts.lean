@@ -56,6 +56,6 @@ theorem item (span place value : Rat) (item : Rat → Rat) (atStart : (place == 
   obtain ⟨n, rfl, below⟩ := natural_of_place isPlace
   cases n with
   | zero => exact eq_of_beq (follows _ _ atStart (beq_self_eq_true _))
-  | succ n => push_cast at below ⊢; exact later n ⟨n, rfl, by grind⟩ (beq_self_eq_true _)
+  | succ n => push_cast at below ⊢; exact later n ⟨n, rfl, by grind⟩ (by simp)
 
 end Proofmint.Columns.Cut

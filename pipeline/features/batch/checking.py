@@ -24,7 +24,6 @@ from proofmint.claims.core.values import unit_of
 from proofmint.claims.lower.integer_columns import Amounts, Lanes, Rows
 from proofmint.claims.lower.loops.nested import ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow
-from proofmint.claims.lower.stated_rows import RowStater
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.features.batch import single
 from proofmint.pipeline.features.batch.across.carrying import Carried, Carrier
@@ -34,7 +33,7 @@ from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.layout import Layout
-from proofmint.pipeline.features.batch.lean_shapes import with_lean
+from proofmint.pipeline.features.batch.lean_rows import LeanRows
 from proofmint.pipeline.features.batch.leaves import RowGroup, groups_of
 from proofmint.pipeline.features.batch.near_texts import mark_near_misses
 from proofmint.pipeline.features.batch.planned import PlannedGroup, Planner
@@ -130,7 +129,7 @@ class PartChecker:
         self.proving = threading.Lock()
         self.planner = Planner(self.checks.row_rule, checkers.z3, self.proving, seconds)
         self.lean_rows = LeanRowChecker(threads, seconds) if self.checks.row_rule.level is Level.LEAN else None
-        self.stater = RowStater(self.checks.row_rule)
+        self.lean = self.lean_rows and LeanRows(self.lean_rows, self.checks.row_rule, seconds)
         self.provers = RowProvers(checkers, self.checks.row_rule.level, self.proving, self.lean_rows)
         view, check = self.checks.view, self.checks.row_rule
         self.carrier = Carrier(view, check, self.provers, setup.first_row) if view.table.carries else None
@@ -316,11 +315,11 @@ class _BlockCheck:
     def _vouched(self, group: RowGroup) -> Iterator[PlannedGroup | Rows]:
         """Yield each row once: as computed, with the theorems that the level asks for, or as left."""
         for planned in self.checker.planner.compute(group):
-            if (lean := self.checker.lean_rows) is None or not isinstance(planned, PlannedGroup):
+            if (lean := self.checker.lean) is None or not isinstance(planned, PlannedGroup):
                 yield planned
                 continue
-            for checked in with_lean(lean, self.checker.stater, planned):
-                if isinstance(checked, PlannedGroup) and not lean.kernel.is_sandboxed:
+            for checked in lean.confirm(planned):
+                if isinstance(checked, PlannedGroup) and not lean.is_sandboxed:
                     self.tally.warnings.add(UNSANDBOXED)
                 yield checked
 

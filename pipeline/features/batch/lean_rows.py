@@ -15,8 +15,8 @@ from proofmint.claims.lower.loops.nested import Lists, Records, TooManyItems, Va
 from proofmint.claims.lower.rows import RowRule
 from proofmint.claims.lower.stated_rows import RowStater
 from proofmint.claims.lower.unrolling import DependsOnData
+from proofmint.pipeline.engine.plans.choice import PlanDrafter
 from proofmint.pipeline.features.batch.leaves import alike
-from proofmint.pipeline.features.batch.plan_choice import PlanDrafter
 from proofmint.pipeline.features.batch.planned import PlannedGroup
 from proofmint.pipeline.kernel.rows import check_columns, check_stretches
 from proofmint.proposer.cuts import StretchDrafter
@@ -31,6 +31,11 @@ class LeanRows:
     def __init__(self, lean: LeanRowChecker, check: RowRule, seconds: float) -> None:
         self._lean, self._stater = lean, RowStater(check)
         self._drafter = StretchDrafter(PlanDrafter(threading.Lock()).choose, seconds)
+
+    @property
+    def is_sandboxed(self) -> bool:
+        """Return whether Lean runs in a sandbox, which is known once it has checked something."""
+        return self._lean.kernel.is_sandboxed
 
     def confirm(self, planned: PlannedGroup) -> Iterator[PlannedGroup | Rows]:
         """Yield each row once: with Lean's theorem, or as left for the single path. Raise CheckerUnavailable."""

@@ -24,13 +24,12 @@ from proofmint.claims.core.types import PURE_NUMBER, Domain, Plain, Type
 from proofmint.claims.lower.integer_columns import Amounts, Rows
 from proofmint.claims.lower.loops.nested import ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow, RowRule
-from proofmint.claims.lower.stated_rows import RowStater
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.reasons import describe_failure
 from proofmint.pipeline.features.batch import single
 from proofmint.pipeline.features.batch.across.stacking import put_together
 from proofmint.pipeline.features.batch.columns import EMPTY, Texts
-from proofmint.pipeline.features.batch.lean_shapes import with_lean
+from proofmint.pipeline.features.batch.lean_rows import LeanRows
 from proofmint.pipeline.features.batch.leaves import RowGroup
 from proofmint.pipeline.features.batch.planned import PlannedGroup, Planner
 from proofmint.pipeline.kernel.rows import JudgedRows, join_rows, on_all_rows, on_rows
@@ -123,17 +122,15 @@ class SideRule:
     """A rule that is checked beside the table's own. It keeps its plans, and any thread may use it."""
 
     def __init__(self, provers: RowProvers, check: RowRule) -> None:
-        self.check, self._provers, self._stater = check, provers, RowStater(check)
+        self.check, self._provers = check, provers
+        self._lean = provers.lean and LeanRows(provers.lean, check, provers.checkers.options.timeout)
         self._planner = Planner(check, provers.checkers.z3, provers.proving, provers.checkers.options.timeout)
 
     def by_plans(self, group: RowGroup) -> Iterator[tuple[PlannedGroup, JudgedRows] | Rows]:
         """Yield each row once: as judged, or as left for the single path. Raise CheckerUnavailable."""
         self._provers.check_running()
-        lean = self._provers.lean
         for planned in self._planner.compute(group):
-            for one in (
-                with_lean(lean, self._stater, planned) if lean and isinstance(planned, PlannedGroup) else [planned]
-            ):
+            for one in self._lean.confirm(planned) if self._lean and isinstance(planned, PlannedGroup) else [planned]:
                 yield (one, on_rows(one.computed, one.theorems)) if isinstance(one, PlannedGroup) else one
 
     def confirm(self, rows: Mapping[int, EvaluatedRow]) -> Iterator[tuple[list[int], JudgedRows]]:
