@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from proofmint.claims.core.deadline import Deadline
@@ -19,6 +20,7 @@ from proofmint.prover.program import OutOfMemory, Program
 from proofmint.prover.row_conditions import LONGEST_BITS, RowCondition
 
 _WORD_BITS = 62  # Lean reads a number this short without allocating
+_SHORTEST_RUN = 3  # Filling a run of lanes costs as much as reading so many numbers.
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,42 @@ class Span:
     scale: int
 
 
+@dataclass
+class _Bundle:
+    """Columns side by side in one number for each lane, or for each run of lanes. They take `used` bits."""
+
+    cells: NDArray[Any]
+    is_runs: bool
+    used: int = 0
+
+
 def _table(spans: Sequence[Span], units: Sequence[NDArray[Any]], top: int) -> dict[str, object]:
-    """The kernel's statement is about these numbers, so each must come through unchanged."""
-    bundles: list[NDArray[Any]] = []
-    columns, used = [], 0
+    """The kernel's statement is about these numbers, so each must come through unchanged.
+
+    Where column 0 holds 0, a run of lanes starts. A column that is the same throughout each run is sent once for each.
+    """
+    count = len(units[0])
+    starts = np.union1d(np.flatnonzero(units[0] == 0), [0, count])
+    has_long_runs = len(starts) * _SHORTEST_RUN <= count
+    bundles: list[_Bundle] = []
+    columns = []
     for span, values in zip(spans, units, strict=True):
-        if (
-            len(values) != len(units[0])
-            or not span.base <= int(values.min()) <= int(values.max()) < span.base + 2**span.bits
-        ):
+        if len(values) != count or not span.base <= int(values.min()) <= int(values.max()) < span.base + 2**span.bits:
             raise ValueError("a column does not fit its span")
+        is_runs = has_long_runs and np.array_equal(values, np.repeat(values[starts[:-1]], np.diff(starts)))
+        cells = values[starts[:-1]] if is_runs else values
         is_short = span.bits <= _WORD_BITS and values.dtype != object and span.base.bit_length() <= _WORD_BITS
-        lanes = (values if is_short else values.astype(object)) - span.base
-        if bundles and used + span.bits <= min(_WORD_BITS, top):
-            bundles[-1] = bundles[-1] | (lanes << used)
+        lanes = (cells if is_short else cells.astype(object)) - span.base
+        room = min(_WORD_BITS, top) - span.bits
+        at = next((at for at, one in enumerate(bundles) if one.is_runs == is_runs and one.used <= room), len(bundles))
+        if at == len(bundles):
+            bundles.append(_Bundle(lanes, is_runs))
         else:
-            bundles.append(lanes)
-            used = 0
-        columns.append(asdict(span) | {"bundle": len(bundles) - 1, "start": used})
-        used += span.bits
-    return {"columns": columns, "bundles": [lanes.tolist() for lanes in bundles], "count": len(units[0]), "top": top}
+            bundles[at].cells = bundles[at].cells | (lanes << bundles[at].used)
+        columns.append(asdict(span) | {"bundle": at, "start": bundles[at].used})
+        bundles[at].used += span.bits
+    sent = [{"cells": one.cells.tolist(), "is_runs": one.is_runs} for one in bundles]
+    return {"columns": columns, "bundles": sent, "starts": starts.tolist() * has_long_runs, "count": count, "top": top}
 
 
 class ColumnKernel:
@@ -66,7 +84,7 @@ class ColumnKernel:
     def least_top(self, condition: RowCondition, spans: Sequence[Span], seconds: float) -> int:
         """The place of a lane's highest bit. Raises LimitReached or OutOfTime if columns will not do."""
         columns = [asdict(span) | {"bundle": 0, "start": 0} for span in spans]
-        reply = self._ask(condition, {"task": "measure", "columns": columns, "bundles": []}, seconds)
+        reply = self._ask(condition, {"task": "measure", "columns": columns, "bundles": [], "starts": []}, seconds)
         if reply["status"] != "measured":
             raise LimitReached(str(reply.get("message"))[:300])
         return int(reply["top"])

@@ -72,6 +72,18 @@ def packLanes (cells : Array Json) (width first : Nat) : (level : Nat) → Nat
     let low := packLanes cells width first level
     if first + half < cells.size then packLanes cells width (first + half) level <<< (width * half) + low else low
 
+/-- As `packLanes`, where each cell fills the lanes from its own start to the next. -/
+def packRuns (cells starts : Array Json) (width first : Nat) : (level : Nat) → Nat
+  | 0 =>
+    let bits := width * (cell starts (first + 1) - cell starts first)
+    (1 <<< bits - 1) / (1 <<< width - 1) * cell cells first
+  | level + 1 =>
+    let middle := first + 1 <<< level
+    let low := packRuns cells starts width first level
+    if middle < cells.size then
+      packRuns cells starts width middle level <<< (width * (cell starts middle - cell starts first)) + low
+    else low
+
 def intLiteral : Int → Expr
   | .ofNat n => .app (mkConst ``Int.ofNat) (mkRawNatLit n)
   | .negSucc n => .app (mkConst ``Int.negSucc) (mkRawNatLit n)
@@ -89,9 +101,11 @@ def tree : RArray Expr → Expr
     mkApp4 (mkConst ``RArray.branch [0]) (mkConst ``Cells) (mkRawNatLit middle) (tree left) (tree right)
 
 def readTable (request : Json) (width : Nat) : IO Expr := do
+  let starts ← IO.ofExcept (request.getObjValD "starts").getArr?
   let bundles ← (← IO.ofExcept (request.getObjValD "bundles").getArr?).mapM fun bundle => do
-    let cells ← IO.ofExcept bundle.getArr?
-    return packLanes cells width 0 (cells.size.log2 + 1)
+    let cells ← IO.ofExcept (bundle.getObjValD "cells").getArr?
+    let pack := if ← field bundle Bool "is_runs" then packRuns cells starts else packLanes cells
+    return pack width 0 (cells.size.log2 + 1)
   let columns ← (← IO.ofExcept (request.getObjValD "columns").getArr?).mapM (readColumn bundles)
   if some : 0 < columns.size then
     return mkApp2 (mkConst ``RArray.get [0]) (mkConst ``Cells) (tree (RArray.ofArray columns some))

@@ -20,7 +20,8 @@ from proofmint.pipeline.kernel.status import Status
 from proofmint.proposer import planning
 from proofmint.proposer.planning.compiler import PlanCompiler
 from proofmint.proposer.planning.nodes import NodeBuilder
-from proofmint.prover.columns import ColumnKernel, RowCondition, Span
+from proofmint.prover.columns import ColumnKernel, Span
+from proofmint.prover.row_conditions import RowCondition
 from proofmint.z3_checks.plan import WrongPlan, prove_plan
 
 X, Y = variable("x"), variable("y")
@@ -117,7 +118,7 @@ def kernel():
 def test_the_kernel_checks_each_lane_with_the_three_axioms(kernel):
     ratio = X * X / (X + Fraction(1, 4))
     condition = Definedness().holds(make(Op.ROUND, ratio, ONE, data=Mode.HALF_EVEN).eq(Y))
-    stated = RowCondition(condition, [X, Y], {}, condition.args[0] & (to_whole(ratio / 1, Mode.HALF_EVEN) * 1).eq(Y))
+    stated = RowCondition.in_lanes(condition, [X, Y], {}, condition.args[0] & (to_whole(ratio / 1, Mode.HALF_EVEN) * 1).eq(Y))
     xs = list(range(-18, 19))
     ys = [round(Fraction(x, 2) ** 2 / (Fraction(x, 2) + Fraction(1, 4))) for x in xs]
     spans = [Span(6, -32, 2), Span(6, -32, 1)]
@@ -134,6 +135,6 @@ def test_the_kernel_checks_each_lane_with_the_three_axioms(kernel):
 
 
 def test_the_kernel_refuses_a_formula_that_is_not_the_rule(kernel):
-    easier, spans = RowCondition(X < Y, [X, Y], {}, X <= Y), [Span(0, 1, 1)] * 2
+    easier, spans = RowCondition.in_lanes(X < Y, [X, Y], {}, X <= Y), [Span(0, 1, 1)] * 2
     with pytest.raises(LimitReached, match="not the rule"):
         kernel.check(easier, spans, [np.array([1])] * 2, 20, 60)

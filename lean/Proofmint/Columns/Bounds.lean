@@ -33,9 +33,9 @@ theorem power (base exponent : Rat) (value : Nat → Rat) (first : Nat) (hint : 
       rw [power_natCast, ← fits.2.2, Rat.neg_neg] at one
       rw [← fits.2.1, product]; grind
   have : bottom ≠ 0 := Nat.ne_of_gt (Rat.natCast_pos.1 fits.1)
-  simp only [boundsPower, Bool.or_eq_true, Nat.beq_eq, this, false_or, Bool.and_eq_true, Nat.ble_eq, Nat.mul_eq,
-    Nat.pow_eq, ← Rat.natCast_le_natCast, Rat.natCast_mul, Rat.natCast_pow, ← scaled] at bounded
-  have parts : ((nat_lit 100000000000000000000 : Nat) : Rat) = 100000000000000000000 := rfl
+  simp only [boundsPower_iff, this, false_or, ← Rat.natCast_le_natCast, Rat.natCast_mul, Rat.natCast_pow, ← scaled]
+    at bounded
+  have parts : ((100000000000000000000 : Nat) : Rat) = 100000000000000000000 := rfl
   rw [parts] at bounded
   constructor <;> refine Rat.le_of_mul_le_mul_right ?_ positive <;> grind
 

@@ -6,10 +6,17 @@ would be thousands of bits wide if they held the power.
 namespace Proofmint.Columns
 
 /-- `(top / bottom) ^ times` lies between `low` and `high` parts in `10 ^ 20`. With no `bottom` it says nothing. -/
-def boundsPower (top bottom times low high : Nat) : Bool :=
+noncomputable def boundsPower (top bottom times low high : Nat) : Bool :=
   let scaled := Nat.mul (Nat.pow top times) (nat_lit 100000000000000000000)
-  Nat.beq bottom (nat_lit 0) ||
-    (Nat.ble (Nat.mul low (Nat.pow bottom times)) scaled && Nat.ble scaled (Nat.mul high (Nat.pow bottom times)))
+  (Nat.ble (Nat.mul low (Nat.pow bottom times)) scaled).rec (Nat.beq bottom 0) <|
+    (Nat.ble scaled (Nat.mul high (Nat.pow bottom times))).rec (Nat.beq bottom 0) true
+
+theorem boundsPower_iff {top bottom times low high : Nat} : boundsPower top bottom times low high ↔ bottom = 0 ∨
+    low * bottom ^ times ≤ top ^ times * 100000000000000000000 ∧
+      top ^ times * 100000000000000000000 ≤ high * bottom ^ times := by
+  have read (p q r : Bool) : (p.rec r (q.rec r true) : Bool) ↔ r ∨ p ∧ q := by cases p <;> cases q <;> simp
+  refine (read ..).trans ?_
+  simp only [Nat.beq_eq, Nat.ble_eq]; rfl
 
 /-- The five values from `first` on are natural numbers that pass `boundsPower`. -/
 def PowerHint (value : Nat → Rat) (first : Nat) : Prop :=
@@ -76,7 +83,7 @@ theorem boundsPowers_lanes {width level a b c d e : Nat} {p q r s t : Nat → Na
         skips = true ∨ low = true ∧ high = true := by
       cases skips <;> cases low <;> simp_all
     obtain none | ⟨low, high⟩ := cases passes
-    · rw [← hasB.lanes i within, Nat.eq_of_beq_eq_true none]; simp [boundsPower]
+    · rw [← hasB.lanes i within, Nat.eq_of_beq_eq_true none]; simp [boundsPower_iff]
     · by_cases isLow : i < 2 ^ level
       · exact soFar low hasA.low hasB.low hasC.low hasD.low hasE.low i isLow
       · rw [show i = 2 ^ level + (i - 2 ^ level) by omega]
