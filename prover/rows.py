@@ -77,15 +77,15 @@ class LeanRowChecker:
 
         Raise DependsOnData if the count of a loop, or an exponent, is a column.
         """
-        condition = statement.condition
+        key = (statement.condition, *statement.codes.items())
         try:
             with self._preparing:
-                if condition not in self._prepared:
-                    self._prepared[condition] = self._prepare(statement)
-            if prepared := self._prepared[condition]:
+                if key not in self._prepared:
+                    self._prepared[key] = self._prepare(statement)
+            if prepared := self._prepared[key]:
                 self._check(prepared, [statement.columns[var] for var in prepared.variables], statement.count)
         except (LimitReached, OutOfTime, RecursionError):
-            self._prepared[condition] = None
+            self._prepared[key] = None
             return False
         return prepared is not None
 
@@ -94,7 +94,8 @@ class LeanRowChecker:
         columns = {**statement.columns, **draft.hints}
         if len(columns) < len(statement.columns) + len(draft.hints):
             raise ValueError("a hint has the name of a stated column")
-        key = (statement.condition, tuple(statement.lists.items()), tuple(columns), draft.first, draft.each)
+        stated_as = statement.condition, tuple(statement.lists.items()), tuple(statement.codes.items())
+        key = (*stated_as, tuple(statement.columns), tuple(draft.hints), draft.first, draft.each)
         try:
             with self._preparing:
                 if key not in self._prepared:

@@ -10,6 +10,7 @@ from proofmint.claims.lower.stretch_draft import (
     LAST,
     Applied,
     AtEachTurn,
+    BeforeFirst,
     Checked,
     Constructor,
     HintedPower,
@@ -75,6 +76,8 @@ class TieWriter:
                 guarded = terms.add(("fun", self._write(inner), (terms.value(GUARD),), (is_true,)))
                 is_turn = terms.apply(f"{_SPACE}.IsTurn", terms.value(LAST), terms.value(INDEX))
                 return terms.function([INDEX], terms.add(("fun", guarded, (self._is_turn,), (is_turn,))))
+            case BeforeFirst(items):
+                return self._fact("before", False, terms.digits(self._places[items]))
             case HintedPower():
                 return self._power(proof)
             case Constructor(record, given, True):

@@ -39,6 +39,13 @@ class Checked:
     is_turn: bool
 
 
+@dataclass(frozen=True)
+class BeforeFirst:
+    """The proof that a column's list has its first item at every negative place too."""
+
+    items: Term
+
+
 class PowerPart(Enum):
     """The last three arguments that say what `PowerHint` says."""
 
@@ -65,7 +72,7 @@ class Constructor:
     is_type: bool = False
 
 
-Proof = Applied | AtEachTurn | Checked | HintedPower | Constructor | Term | Sort | Mode
+Proof = Applied | AtEachTurn | Checked | BeforeFirst | HintedPower | Constructor | Term | Sort | Mode
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ Invariants:
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -98,7 +99,7 @@ def _built(
 
 def stretch_lengths(columns: Sequence[FlatColumn], count: int) -> Rows:
     """Return how many lanes each of `count` rows takes."""
-    return np.max([np.ones(count, np.intp), *(one.counts for one in columns if isinstance(one, Lists))], axis=0)
+    return reduce(np.maximum, [one.counts for one in columns if isinstance(one, Lists)], np.ones(count, np.intp))
 
 
 def in_lanes(columns: Sequence[FlatColumn], count: int) -> list[Amounts]:

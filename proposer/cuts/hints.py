@@ -9,7 +9,20 @@ import numpy as np
 from proofmint.claims.core.binding import close, opened
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.recursion import recursive
-from proofmint.claims.core.terms import NUMBER, TRUE, ZERO, ListSort, Op, Term, choose, floor, list_of, make
+from proofmint.claims.core.terms import (
+    NUMBER,
+    TRUE,
+    ZERO,
+    ListSort,
+    Op,
+    Term,
+    choose,
+    floor,
+    item,
+    length,
+    list_of,
+    make,
+)
 from proofmint.claims.lower.flatten import Flattener
 from proofmint.claims.lower.integer_columns import Amounts, narrowed
 from proofmint.claims.lower.loops import list_steps
@@ -22,6 +35,7 @@ from proofmint.claims.lower.stretches import ColumnNames, FlatColumn, StretchSta
 
 POWER_PARTS = 10**20  # A power's bounds count so many parts of 1, as in PowerHints.lean.
 _ROUNDING_PARTS = 10**7  # One rounding in so many is too near a tie for bounds that count such parts.
+_FURTHEST_MISSING = 64
 _LONGEST_POWER = 2**21  # bits
 _LONGEST_BOUND = 256  # bits
 
@@ -66,9 +80,13 @@ class Hints:
         """Return the hints so far, by their variables."""
         return self._names.columns
 
-    def value(self, term: Term) -> Term:
-        """Return a term for the number that `term` has in each row."""
-        return self._names.value(*self._evaluated(None, term), NUMBER)
+    def item(self, items: Term, place: Term) -> Term:
+        """Return a term for what a column holds at a place, which a branch not taken may have outside its list."""
+        held = choose(place < length(items), item(items, make(Op.MAX, place, ZERO)), ZERO)
+        values, places = self._evaluated(None, held, place)
+        reach = np.clip(places.wholes() + 1, 0, _FURTHEST_MISSING)  # This hint only makes the stretch that long.
+        self._names.add(Lists.of(reach, Amounts(np.zeros(reach.sum(), np.int64))))
+        return self._names.value(values, NUMBER)
 
     def states(self, count: Term, start: Term, turn: Term) -> Term:
         """Return the LAMBDA that gives a loop's state after so many turns."""

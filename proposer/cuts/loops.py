@@ -15,6 +15,7 @@ from proofmint.claims.lower.stretch_draft import (
     INDEX,
     LAST,
     AtEachTurn,
+    BeforeFirst,
     Checked,
     Constructor,
     Proof,
@@ -178,18 +179,20 @@ class _Cuts:
 
     def _item(self, read: Term) -> tuple[Term, Proof]:
         """Cut an item at a place that is the same throughout a row."""
-        (items, place), value = read.args, self._hints.value(read)
-        at_start = self._check(place.eq(0).implies(item(items, ZERO).eq(value)), None)
-        is_there, later = _NEXT.eq(place), item(items, _NEXT)
+        items, place = read.args
+        value, is_early, is_there = self._hints.item(items, place), place <= ZERO, _NEXT.eq(place)
+        at_start, later = self._check(is_early.implies(item(items, ZERO).eq(value)), None), item(items, _NEXT)
         there = AtEachTurn(is_there, applied("Cut.sameAmount", later, value, self._check(later.eq(value), is_there)))
-        reading, is_place = function(lambda index: item(items, index)), self._check(_is_place(place, LAST), None)
-        return value, applied("Cut.item", LAST, place, value, reading, at_start, there, is_place)
+        is_place = self._check(is_early | _is_place(place, LAST), None)
+        reading = function(lambda index: item(items, index))
+        return value, applied("Cut.item", LAST, place, value, reading, BeforeFirst(items), at_start, there, is_place)
 
     def _neighbour(self, read: Term, turns: Term) -> tuple[Term, Proof]:
         """Cut an item whose place comes to that of this turn or the next, however it is written."""
         items, place = read.args
-        if (near := {(1, 0): INDEX, (1, 1): _NEXT}.get(_line(place))) is None:
+        if (line := _line(place)) not in ((1, 0), (1, 1)):
             raise Uncut("a loop reads an item that is far from its own")
+        near = _NEXT if line[1] else INDEX
         reading = function(lambda index: item(items, index))
         same = applied("Cut.sameItem", reading, place, near, self._prove(place.eq(near), turns))
         return item(items, near), same

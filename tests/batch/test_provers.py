@@ -118,7 +118,9 @@ def kernel():
 def test_the_kernel_checks_each_lane_with_the_three_axioms(kernel):
     ratio = X * X / (X + Fraction(1, 4))
     condition = Definedness().holds(make(Op.ROUND, ratio, ONE, data=Mode.HALF_EVEN).eq(Y))
-    stated = RowCondition.in_lanes(condition, [X, Y], {}, condition.args[0] & (to_whole(ratio / 1, Mode.HALF_EVEN) * 1).eq(Y))
+    stated = RowCondition.in_lanes(
+        condition, [X, Y], {}, condition.args[0] & (to_whole(ratio / 1, Mode.HALF_EVEN) * 1).eq(Y)
+    )
     xs = list(range(-18, 19))
     ys = [round(Fraction(x, 2) ** 2 / (Fraction(x, 2) + Fraction(1, 4))) for x in xs]
     spans = [Span(6, -32, 2), Span(6, -32, 1)]

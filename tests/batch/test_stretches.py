@@ -27,7 +27,7 @@ define:
   mean: sum(hours) / len(hours) if len(hours) > 0 else 0
   above: len([one for one in hours if one * len(hours) > sum(hours)])
   longest: max(hours) if len(hours) > 0 else 0
-  last: hours[len(hours) - 1] if len(hours) > 0 else 0
+  last: hours[len(hours) - 1] + (hours[5] if len(hours) > 5 else 0) if len(hours) > 0 else 0
   rises: len([k for k in range(1, len(hours)) if hours[k - 1] < hours[k]])
   bank:
     fold: shift in [one for one in shifts if one.paid]

@@ -48,14 +48,19 @@ theorem loop (α : Type) (span count place : Rat) (start : α) (next : α → Ra
     push_cast at below ⊢
     rw [← turns n ⟨n, rfl, by grind⟩ (by grind), ← soFar (by grind)]
 
-/-- An item is the hinted value, if the lane at its place holds that. -/
-theorem item (span place value : Rat) (item : Rat → Rat) (atStart : (place == 0 ==> item 0 == value) = true)
+/-- An item is the hinted value, if the lane at its place holds that. A branch not taken may have a negative place. -/
+theorem item (span place value : Rat) (item : Rat → Rat) (before : ∀ index, index ≤ 0 → item index = item 0)
+    (atStart : (decide (place ≤ 0) ==> item 0 == value) = true)
     (later : ∀ index, IsTurn span index → (index + 1 == place) = true → item (index + 1) = value)
-    (isPlace : (toWhole .floor place == place && decide (0 ≤ place) && decide (place ≤ span)) = true) :
+    (isPlace : (decide (place ≤ 0) ||
+      toWhole .floor place == place && decide (0 ≤ place) && decide (place ≤ span)) = true) :
     item place = value := by
+  by_cases isEarly : place ≤ 0
+  · exact (before _ isEarly).trans (eq_of_beq (follows _ _ atStart (decide_eq_true isEarly)))
+  rw [decide_eq_false isEarly] at isPlace
   obtain ⟨n, rfl, below⟩ := natural_of_place isPlace
   cases n with
-  | zero => exact eq_of_beq (follows _ _ atStart (beq_self_eq_true _))
+  | zero => exact absurd Rat.le_refl isEarly
   | succ n => push_cast at below ⊢; exact later n ⟨n, rfl, by grind⟩ (by simp)
 
 end Proofmint.Columns.Cut

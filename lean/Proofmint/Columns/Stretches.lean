@@ -36,6 +36,7 @@ abbrev own (row : Nat → Rat) (lists : Nat → Seq Rat) (index : Rat) (c : Nat)
 structure Shown (row : Nat → Rat) (lists : Nat → Seq Rat) : Prop where
   first : @Eq Bool (d.first.meaning (view row lists 0)) true
   each : ∀ index, IsTurn (row 1) index → @Eq Bool (d.each.meaning (view (d.own row lists index) lists index)) true
+  before : ∀ c index, index ≤ 0 → (lists c).item index = (lists c).item 0
   firstPowers : ∀ c, d.powers.contains c = true → PowerHint (fun column => (lists column).item 0) c
   eachPowers : ∀ index, IsTurn (row 1) index →
     ∀ c, d.powers.contains c = true → PowerHint (fun column => (lists column).item index) c
@@ -91,6 +92,11 @@ theorem onward_item (cells : Cells) (l : Layout) (lane turn : Nat) :
   show cells.value l (lane + ((turn : Int) : Rat).floor.toNat) = _
   rw [Rat.floor_intCast]; rfl
 
+theorem onward_before {cells : Cells} {l : Layout} {lane : Nat} {index : Rat} (before : index ≤ 0) :
+    (cells.onward l lane).item index = (cells.onward l lane).item 0 := by
+  show cells.value l (lane + index.floor.toNat) = cells.value l (lane + 0)
+  rw [Int.toNat_of_nonpos (Rat.floor_monotone before)]
+
 theorem view_onward {l : Layout} {table : Nat → Cells} {own : Nat → Rat} {lane turn : Nat}
     (same : ∀ c, own c = (table c).value l (lane + turn)) :
     view own (fun c => (table c).onward l lane) turn = fun c => (Draft.views l table c).value l (lane + turn) := by
@@ -128,7 +134,7 @@ theorem every_stretch_of_check (holds : (Nat → Rat) → (Nat → Seq Rat) → 
   have hinted (turn : Nat) (inside : lane + turn < l.count) (c : Nat) (listed : d.powers.contains c = true) :
       PowerHint (fun column => ((table column).onward l lane).item turn) c := by
     simp only [onward_item]; exact powerHint_of_check (powers c (by simpa using listed)) inside
-  refine shows _ _ ⟨?_, ?_, hinted 0 within, ?_⟩
+  refine shows _ _ ⟨?_, ?_, fun _ _ => onward_before, hinted 0 within, ?_⟩
   · exact view_onward (l := l) (table := table) (lane := lane) (turn := 0) (fun _ => rfl) ▸ (says lane within).1 starts
   · rintro _ ⟨turn, rfl, before⟩
     obtain ⟨inside, counts, same⟩ := reached turn before

@@ -129,7 +129,7 @@ class PartChecker:
         self.proving = threading.Lock()
         self.planner = Planner(self.checks.row_rule, checkers.z3, self.proving, seconds)
         self.lean_rows = LeanRowChecker(threads, seconds) if self.checks.row_rule.level is Level.LEAN else None
-        self.lean = self.lean_rows and LeanRows(self.lean_rows, self.checks.row_rule, seconds)
+        self.lean = LeanRows(self.lean_rows, self.checks.row_rule, seconds) if self.lean_rows else None
         self.provers = RowProvers(checkers, self.checks.row_rule.level, self.proving, self.lean_rows)
         view, check = self.checks.view, self.checks.row_rule
         self.carrier = Carrier(view, check, self.provers, setup.first_row) if view.table.carries else None

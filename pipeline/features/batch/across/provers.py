@@ -123,7 +123,7 @@ class SideRule:
 
     def __init__(self, provers: RowProvers, check: RowRule) -> None:
         self.check, self._provers = check, provers
-        self._lean = provers.lean and LeanRows(provers.lean, check, provers.checkers.options.timeout)
+        self._lean = LeanRows(provers.lean, check, provers.checkers.options.timeout) if provers.lean else None
         self._planner = Planner(check, provers.checkers.z3, provers.proving, provers.checkers.options.timeout)
 
     def by_plans(self, group: RowGroup) -> Iterator[tuple[PlannedGroup, JudgedRows] | Rows]:
