@@ -84,8 +84,9 @@ class Hints:
         """Return a term for what a column holds at a place, which a branch not taken may have outside its list."""
         held = choose(place < length(items), item(items, make(Op.MAX, place, ZERO)), ZERO)
         values, places = self._evaluated(None, held, place)
-        reach = np.clip(places.wholes() + 1, 0, _FURTHEST_MISSING)  # This hint only makes the stretch that long.
-        self._names.add(Lists.of(reach, Amounts(np.zeros(reach.sum(), np.int64))))
+        if items not in self.columns:  # The states of a loop reach as far as they are read.
+            reach = np.clip(places.wholes() + 1, 0, _FURTHEST_MISSING)  # This hint only makes the stretch that long.
+            self._names.add(Lists.of(reach, Amounts(np.zeros(reach.sum(), np.int64))))
         return self._names.value(values, NUMBER)
 
     def states(self, count: Term, start: Term, turn: Term) -> Term:
