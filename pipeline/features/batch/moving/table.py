@@ -175,7 +175,7 @@ class MovedTable:
         named = {
             part.source: part.domain for part in map(self._part, named_columns(rule)) if isinstance(part.source, int)
         }
-        read = {*self._checked, *named}
+        read = {*self._checked, *self._layout.watched, *named}
         kept = range(len(self.file_headers)) if with_results else [moved.sources[at] for at in read]
         keys = {at: self._source.domains.get(at) for at in (moved.group.keys if moved.group else ())}
         keys |= {moved.sources[at]: domain for at, domain in named.items()}
