@@ -11,7 +11,7 @@ from fractions import Fraction
 from proofmint.claims.check.bounds import ends, hull, interval, map_items, only_value, record
 from proofmint.claims.check.wholeness import constant_value
 from proofmint.claims.core.binding import reachable
-from proofmint.claims.core.notes import Table
+from proofmint.claims.core.notes import NeedsExact, Table
 from proofmint.claims.core.terms import (
     FALSE,
     NUMBER,
@@ -36,9 +36,9 @@ UNCLEAR = Fraction(1, 2)  # the sign of a number whose bounds reach both zero an
 _MOST_PERIODS = 2_000  # A quotient of logarithms is tried as a whole number up to this size.
 
 
-def _unsettled(what: str) -> Table:
+def _unsettled(what: str, kind: type[Table] = Table) -> Table:
     why = f"bounds of about 300 digits cannot settle {what}"
-    return Table((), when_none=why, is_written=False, is_unsettled=True)
+    return kind((), when_none=why, is_written=False, is_unsettled=True)
 
 
 ROUNDING = _unsettled(
@@ -52,7 +52,7 @@ _DIVISOR, _DOMAIN = (
     )
     for what in ("a divisor", "a base, or the argument of `log` or `sqrt`,")
 )
-_NOT_EXACT = _unsettled("a number that must be exact, such as an index or a step; round it first")
+_NOT_EXACT = _unsettled("a number that must be exact, such as an index or a step; round it first", NeedsExact)
 _NO_LOGARITHM, _NEGATIVE_BASE, _NEGATIVE_ROOT, _ZERO_BASE = (
     Table((), when_none=why, is_written=False)
     for why in (

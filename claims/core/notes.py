@@ -74,6 +74,10 @@ class ForeignTable(Table):
     """A table whose rows stand in a workbook, a program or a model."""
 
 
+class NeedsExact(Table):
+    """The check that a number which bounds give is exact, where an operator such as `root` takes no other."""
+
+
 class Bracket(Table):
     """One of the brackets whose thresholds vary. Its one row is a rate times a part of the amount, and else it is 0."""
 

@@ -8,8 +8,8 @@ Invariants:
 from dataclasses import replace
 from fractions import Fraction
 
-from proofmint.claims.core.binding import Definition
-from proofmint.claims.core.notes import Table
+from proofmint.claims.core.binding import Definition, reachable
+from proofmint.claims.core.notes import NeedsExact, Table
 from proofmint.claims.core.reals import EXP, LOG, SIGN, SQRT, FromBounds, has_bounds
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import ZERO, Op, Term, choose, is_whole, make, number
@@ -53,7 +53,8 @@ class RealRewriter:
 
     def _definition(self, called: Definition, is_real: bool) -> Definition:
         written = called.written if isinstance(called, FromBounds) else None
-        if written is None or _is_solve(written):
+        # A plan could bound an irrational step or index, but a row must fare as it does on the single path.
+        if written is None or _is_solve(written) or _needs_exact(called):
             body = self._within(called.body, is_real)
         elif written.op is Op.ROUND:  # Only its first argument is sure to stand where real numbers may.
             body = written.with_args([self._within(written.args[0], True), self._within(written.args[1], is_real)])
@@ -66,6 +67,10 @@ class RealRewriter:
 
 def _is_solve(term: Term) -> bool:
     return isinstance(term.data, Table) and term.data.within is not None
+
+
+def _needs_exact(called: Definition) -> bool:
+    return any(isinstance(part.data, NeedsExact) for part in reachable([called.body]))
 
 
 def _provided(condition: Term, value: Term) -> Term:

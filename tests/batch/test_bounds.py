@@ -125,6 +125,12 @@ def test_rows_with_any_empty_cells_share_one_plan(results):
     assert [(path.name, path.rows) for path in report.rows.paths] == [("fast", 11), ("single", 3)]
 
 
+@pytest.mark.parametrize("inner", ["root(x, 2, 0.1, down)", "round(n, x, up)"])
+def test_an_irrational_number_that_must_be_exact_leaves_a_row_unknown_on_every_path(paths_of, inner):
+    rows = [{"a": Fraction(a), "r": Fraction(1, 2), "n": Fraction(3)} for a in (2, 3, 4, 5, 6, 7)]
+    assert paths_of(f"  f(x): {inner}\n  y: round(sqrt(n) + f(a ** r), 0.01, half_up)", rows) == {"single": 1}
+
+
 def test_a_claim_that_bounds_cannot_settle_is_not_refuted(run):
     rule = "inputs: {x: number}\nclaims: {whole: {holds: 'round(exp(log(x)), 1, floor) <= x'}}\n"
     report = run(rule, "x\n" + "2.5\n" * 8 + "3\n")
