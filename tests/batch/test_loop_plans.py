@@ -10,7 +10,7 @@ import pytest
 from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.terms import Op
 from proofmint.claims.lower.integer_columns import Amounts
-from proofmint.claims.lower.loops import frames, list_steps, nested
+from proofmint.claims.lower.loops import frames, list_steps, nested, turns
 from proofmint.claims.lower.loops.nested import Lists
 from proofmint.pipeline.features.batch import checking
 from proofmint.z3_checks.plan import WrongPlan, prove_plan
@@ -65,7 +65,7 @@ def test_plans_agree_with_the_evaluator_on_generated_loops(tmp_path, z3_checkers
     outcomes = [trial(seed, tmp_path, z3_checkers.z3) for seed in range(30)]
     total = {name: sum(one[name] for one in outcomes) for name in ("fast", "wide", "fails", "left")}
     assert total["fast"] > 500 and total["wide"] > 10 and total["fails"] > 50
-    assert total["left"] < 15  # These have a huge range or exponent in a branch that is not taken.
+    assert total["left"] < 15  # These have a huge exponent in a part that is not reached.
 
 
 @pytest.mark.parametrize(
@@ -94,6 +94,21 @@ def test_a_count_outside_its_bounds_is_never_run(run, monkeypatch):
     rows = [loan(10**5, 1, 3), loan(10**5, 1, 3) | {"months": 999}]
     report = run(LOAN.replace("integer, min: 0", "integer, max: 480"), json.dumps(rows))
     assert (report.rows.verified, report.rows.invalid, counts) == (1, 1, [3])
+
+
+@pytest.mark.parametrize(
+    "result",
+    ["z if n < 5 else 0", "0 if n >= 5 or z < 0 else z", "sum([z] if n < 5 else [])", "sum(z for i in [1] if n < 5)"],
+)
+def test_a_fold_that_is_not_reached_takes_no_turns(run, monkeypatch, result):
+    counts, take_turns = [], frames.take_turns
+    monkeypatch.setattr(frames, "take_turns", lambda *args, **more: counts.extend(args[0]) or take_turns(*args, **more))
+    rule = {
+        "inputs": {"n": "integer"},
+        "define": {"z": {"fold": "k in range(n)", "start": "2", "next": "z * z"}, "y": result},
+    }
+    report = run(json.dumps(rule), [["n", "y"], ["2", "16"], ["60", "0"], ["1000000", "0"]])
+    assert report.verified and paths(report) == {"fast": 3} and max(counts) == 2
 
 
 def test_a_running_total_takes_no_turns(run, monkeypatch):
@@ -192,6 +207,32 @@ def test_rows_are_taken_in_pieces_where_their_items_would_not_fit(results, monke
     assert in_pieces == at_once and paths(report) == {"fast": 12, "single": 1}
 
 
+def test_the_lists_that_a_fold_keeps_are_counted_as_it_goes(run, monkeypatch):
+    kept, stacked = [], turns.stacked
+    monkeypatch.setattr(turns, "stacked", lambda columns: kept.append(len(columns)) or stacked(columns))
+    for module in (nested, turns):
+        monkeypatch.setattr(module, "MOST_ITEMS", 500)
+    fold = {"fold": "k in range(n)", "start": "[j for j in range(n)]", "next": "[b + 1 for b in z]", "keep": "all"}
+    rule = {"inputs": {"n": "integer"}, "define": {"z": fold, "y": "sum(z[n - 1])"}}
+    report = run(json.dumps(rule), [["n", "y"], *[["20", "590"]] * 10])
+    assert report.verified and paths(report) == {"fast": 10}
+    assert kept.count(20) == 10 and kept.count(1) < 11 * 20  # No run of too many rows went on to its end.
+
+
+@pytest.mark.parametrize(
+    ("result", "right"),
+    [
+        ("round(roots[len(xs) - 1], 0.01, up)", "2.65"),
+        ("round(sum(one for one in roots[1:] if round(one, 1, down) > 1), 0.01, up)", "4.89"),
+        ("round(sum(one * 2 for one in roots), 0.01, up)", "16.06"),
+    ],
+)
+def test_a_list_of_real_numbers_is_worked_out_where_it_is_read(run, result, right):
+    rule = {"inputs": {"xs": {"list": "integer"}}, "define": {"roots": "[x ** 0.5 for x in xs]", "y": result}}
+    report = run(json.dumps(rule), json.dumps([{"xs": [2, 3, 5, 7], "y": right}] * 3))
+    assert report.verified and "single" not in paths(report)
+
+
 def test_so_are_rows_whose_results_would_not_fit(results, monkeypatch):
     monkeypatch.setattr(nested, "MOST_ITEMS", 60)
     report, rows = results("inputs: {n: integer}\ndefine: {y: range(n)}\nmint: [y]", [["n"], *[["25"]] * 7])
@@ -202,6 +243,14 @@ def test_a_loop_past_the_limits_makes_only_its_row_invalid(run):
     rule = "inputs: {n: integer}\ndefine: {y: 'len([i for i in range(n) if i < 2])'}"
     report = run(rule, [["n", "y"], ["5", "2"], ["100001", "2"], ["1" + "0" * 30, "2"], ["100000", "2"]])
     assert (report.rows.verified, report.rows.invalid, paths(report)) == (2, 2, {"fast": 2})
+
+
+def test_a_list_of_constants_is_worked_out_after_a_row_was_left(run):
+    rule = (
+        "inputs: {n: integer}\ndefine: {squares: '[j * j for j in range(50)]', y: 'sum(squares[k] for k in range(n))'}"
+    )
+    report = run(rule, [["n", "y"], ["3", "5"], ["200000", "0"], ["4", "14"]])
+    assert (report.rows.verified, report.rows.invalid, paths(report)) == (2, 1, {"fast": 2})
 
 
 def test_a_claim_is_refuted_on_a_row_that_is_too_long_for_the_evaluator(run, monkeypatch):

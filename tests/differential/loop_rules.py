@@ -94,7 +94,8 @@ class LoopRules:
 
     def numbers(self, depth, scope):
         if depth <= 0:
-            return self.pick("xs", "xs", "range(n)", "range(-2, n)", "[a, 1, n]", "range(18)", "[l.net for l in lines]")
+            constant = self.pick("range(18)", "[j * j - 4 for j in range(18)]")
+            return self.pick("xs", "xs", "range(n)", "range(-2, n)", "[a, 1, n]", constant, "[l.net for l in lines]")
         item, xs = self.name("i"), lambda: self.numbers(depth - 1, scope)
         inner, grid = [*scope, item], self.pick("grid", "distinct(grid)")
         fields = [*scope, f"{item}.net", self.pick(f"{item}.cut", *[f"({item}.cut if present({item}.cut) else 0)"] * 3)]
@@ -162,7 +163,7 @@ class LoopRules:
 
         return {
             "a": whole() / draw.choice([1, 100]),
-            "n": Fraction(draw.randint(-1, 6)),
+            "n": Fraction(200_000 if has_huge and draw.random() < 0.04 else draw.randint(-1, 6)),
             "day": Fraction(739250 + draw.randrange(14)),
             "off": some(lambda: Fraction(739250 + draw.randrange(20))),
             "xs": some(lambda: whole() / draw.choice([1, 1, 2])),

@@ -4,8 +4,8 @@ A frame has a lane for each row, for each item of some lists, or for each fold t
 out in the outermost frame that binds all its variables, and once there.
 
 Invariants:
-- In a row that is not left, each term has the evaluator's value wherever that has one. Both sides of a branch are
-  worked out, so a part that would fail has some value, and the term's definedness says if that part is reached.
+- In a row that is not left, each of the program's terms has the evaluator's value wherever that has one. Both sides of
+  a branch are worked out, so a part that would fail or is not reached has some value, on which nothing depends.
 - A lane that no plan takes, or whose loop is too long, leaves its row. Nothing may be read from such a row.
 - Every plan that ran is in `Evaluation.plans`.
 """
@@ -26,6 +26,7 @@ from proofmint.claims.core.terms import Op, Scalar, Term, walk
 from proofmint.claims.lower.integer_columns import FAR, Amounts, Flags, Rows, narrowed
 from proofmint.claims.lower.loops import list_steps
 from proofmint.claims.lower.loops.bodies import PlanChooser, PlannedBody
+from proofmint.claims.lower.loops.guards import guards_of
 from proofmint.claims.lower.loops.nested import MOST_ITEMS, Lists, Records, ValueColumn, blank, stacked
 from proofmint.claims.lower.loops.turns import increment_of, take_turns
 from proofmint.claims.lower.loops.unrounded import PLANNED_OPS, unrounded_parts
@@ -45,6 +46,7 @@ class FrameProgram:
         self._opened: dict[Term, tuple[Term, Term]] = {}
         self.written: dict[Term, ValueColumn] = {}  # Lists of constants, in one lane, serve every evaluation.
         self._increments: dict[Term, Term | None] = {}
+        self._guards: dict[tuple[Term, ...], dict[Term, Term]] = {}
 
     def body(self, terms: tuple[Term, ...], names: frozenset[str]) -> PlannedBody:
         """Return the body for these terms in a frame that binds these names. What reads none of them is an operand."""
@@ -59,6 +61,12 @@ class FrameProgram:
     def open(self, function: Term) -> tuple[Term, Term]:
         """Return a LAMBDA's variable and its body, the same on each call."""
         return self._opened.get(function) or self._opened.setdefault(function, opened(function))
+
+    def guard(self, loop: Term, roots: tuple[Term, ...]) -> Term | None:
+        """Return the condition outside which these terms do not depend on a loop in them, or None."""
+        if roots not in self._guards:
+            self._guards[roots] = guards_of(roots)
+        return self._guards[roots].get(loop)
 
     def increment(self, turn: Term) -> Term | None:
         """Return the LAMBDA from an item to what a fold's turn adds for it, or None unless adding is all it does."""
@@ -81,7 +89,7 @@ class Evaluation:
         self.is_left, self.is_wide = np.zeros(count, bool), np.zeros(count, bool)
         constants = _Frame(self, 1, {})
         constants.known.update(program.written)
-        rows = _Frame(self, count, inputs, constants, np.zeros(count, np.intp), is_rows=True)
+        rows = _Frame(self, count, inputs, constants, np.zeros(count, np.intp), roots=program.terms, is_rows=True)
         self.columns: dict[Term, ValueColumn] = dict(zip(program.terms, rows.values(program.terms), strict=True))
         new = {term: one for term, one in constants.known.items() if term not in program.written and _is_written(term)}
         program.written = program.written | new
@@ -96,10 +104,15 @@ class _Frame:
         parent: "_Frame | None" = None,
         origins: Rows | slice = slice(0),
         *,
+        roots: tuple[Term, ...] = (),
         lengths: Rows | int = 1,
         is_rows: bool = False,
     ) -> None:
-        """Take the parent's lane for each lane, or a slice from its first, and the `lengths` of the parent's loops."""
+        """Take the parent's lane for each lane, or a slice from its first, and the `lengths` of the parent's loops.
+
+        With `roots`, the frame is asked only for those terms and their parts.
+        """
+        self._roots = roots
         self._evaluation, self._count, self.known = evaluation, count, dict(bound)
         self._names = frozenset(var.data for var in bound)
         self._parent, self._origins, self._lengths, self._is_rows = parent, origins, lengths, is_rows
@@ -126,7 +139,8 @@ class _Frame:
         body = evaluation.program.body(terms, self._names)
         operands = self.values(body.operands)
         # The lanes of a row that is left hold no true values, and would only ask for plans of their own.
-        is_wanted = ~evaluation.is_left[self._rows_of(None)] if self._parent and evaluation.is_left.any() else None
+        rows = self._rows_of(None) if evaluation.is_left.any() else slice(None)
+        is_wanted = None if isinstance(rows, slice) else ~evaluation.is_left[rows]  # Constants serve every row.
         runs = list(body.run(operands, self._count, evaluation.choose, is_wanted))
         lanes = [np.arange(self._count) if run.lanes is None else run.lanes for run in runs[1:] and runs]
         for run in runs:
@@ -160,7 +174,7 @@ class _Frame:
             case Op.LIST | Op.MISSING:
                 return blank(term.sort, self._count)
             case Op.RANGE:
-                return self._range(args[0].wholes(), args[1].wholes())
+                return self._range(term, args[0].wholes(), args[1].wholes())
             case Op.JOIN:
                 return list_steps.joined(*args)
             case Op.IF:
@@ -178,9 +192,9 @@ class _Frame:
             case Op.DISTINCT:
                 return list_steps.without_repeats(*args)
             case Op.MAP | Op.FILTER | Op.ALL:
-                return self._each_item(term, self._at_most(args[0], MOST_ITEMS))
+                return self._each_item(term, self._to_run(term, args[0], MOST_ITEMS))
             case Op.FOLD | Op.SCAN:
-                return self._each_turn(term, self._at_most(args[0], _MOST_TURNS), args[1])
+                return self._each_turn(term, self._to_run(term, args[0], _MOST_TURNS), args[1])
         raise UnknownOperator(term.op, "A frame")
 
     def _each_item(self, loop: Term, lists: Lists) -> ValueColumn:
@@ -193,7 +207,8 @@ class _Frame:
     def _on_items(self, function: Term, lists: Lists) -> Any:
         """Return the column of a LAMBDA's values, on all items of all lists at once."""
         var, body = self._evaluation.program.open(function)
-        items = _Frame(self._evaluation, len(lists.owners), {var: lists.flat}, self, lists.owners, lengths=lists.counts)
+        bound, owners = {var: lists.flat}, lists.owners
+        items = _Frame(self._evaluation, len(owners), bound, self, owners, roots=(body,), lengths=lists.counts)
         return items.values([body])[0]
 
     def _each_turn(self, loop: Term, lists: Lists, start: ValueColumn) -> ValueColumn:
@@ -214,20 +229,28 @@ class _Frame:
 
         def next_state(state: ValueColumn, running: int, turn: int) -> Any:
             bound = {so_far: state} | ({var: lists.items_at(starts[:running] + turn)} if var.data in body.free else {})
-            return _Frame(self._evaluation, running, bound, ordered, slice(running)).values([body])[0]
+            return _Frame(self._evaluation, running, bound, ordered, slice(running), roots=(body,)).values([body])[0]
 
         states = take_turns(lists.counts[order], start.only(order), next_state, keeps_all=loop.op is Op.SCAN)
         return states.only(np.argsort(order))
 
-    def _range(self, first: Rows, stop: Rows) -> Lists:
+    def _range(self, term: Term, first: Rows, stop: Rows) -> Lists:
         """Return the whole numbers from `first` to just below `stop`."""
         counts = np.maximum(stop - first, 0)
         is_beyond = (counts > limits.LIST_ITEMS) | (np.abs(first) == FAR) | (np.abs(stop) == FAR)
+        if is_beyond.any() and (is_reached := self._reached(term)) is not None:
+            counts, is_beyond = counts * is_reached, is_beyond & is_reached
         return Lists(first, self._unless(is_beyond, counts), None)
 
-    def _at_most(self, lists: Lists, turns: int) -> Lists:
-        """Return the lists, but leave each lane whose loop has more turns, with those of the loops around it."""
-        counts = self._unless(lists.counts * self._repeats > turns, lists.counts)
+    def _reached(self, loop: Term) -> Flags | None:
+        """Return the lanes that may depend on a loop, or None if all may."""
+        guard = self._evaluation.program.guard(loop, self._roots)
+        return None if guard is None or (flags := self.values([guard])[0].flags).all() else flags
+
+    def _to_run(self, loop: Term, lists: Lists, turns: int) -> Lists:
+        """Return a loop's lists, empty where it is not reached. Leave a lane with more turns, nested loops and all."""
+        counts = lists.counts if (is_reached := self._reached(loop)) is None else lists.counts * is_reached
+        counts = self._unless(counts * self._repeats > turns, counts)
         return lists if counts is lists.counts else Lists(lists.starts, counts, lists.items)
 
     @cached_property

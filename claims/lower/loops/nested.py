@@ -22,7 +22,7 @@ from proofmint.claims.lower.grids import common_step
 from proofmint.claims.lower.integer_columns import Amounts, Lanes, Rows, narrowed
 
 MOST_ITEMS = 2**20
-_BITS_FOR_AN_ITEM = 512  # Numbers that are longer than this count as several items.
+BITS_FOR_AN_ITEM = 512  # Numbers that are longer than this count as several items.
 
 
 class TooManyItems(LimitReached):
@@ -35,7 +35,7 @@ class TooManyItems(LimitReached):
 
 def require_room(items: int = 0, bits: int = 0) -> None:
     """Raise TooManyItems if a column may not have so many items, or so many bits in all."""
-    if (needed := max(items, bits // _BITS_FOR_AN_ITEM)) > MOST_ITEMS:
+    if (needed := max(items, bits // BITS_FOR_AN_ITEM)) > MOST_ITEMS:
         raise TooManyItems(-(-needed // MOST_ITEMS))
 
 

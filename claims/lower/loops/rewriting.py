@@ -42,6 +42,7 @@ from proofmint.claims.lower.unrolling import FilterUnroller
 SHORT = 16
 _REDUCTIONS = (Op.SUM, Op.LEN, Op.ALL, Op.FOLD)  # These can pass over what a filter drops.
 _FROM_LISTS = (*_REDUCTIONS, Op.ITEM, Op.LEAST, Op.GREATEST)
+_OF_ITEMS = (Op.ITEM, Op.SLICE, Op.MAP, Op.FILTER, Op.ALL, Op.FOLD, Op.SCAN)
 _TO_LISTS = (Op.LIST, Op.JOIN, Op.RANGE, Op.MAP, Op.FILTER, Op.SCAN, Op.SLICE, Op.SORTED, Op.DISTINCT)
 FRAME_OPS = frozenset([*PLANNED_OPS, *_FROM_LISTS, *_TO_LISTS, Op.RECORD, Op.FIELD, Op.MISSING, Op.LAMBDA, Op.BOUND])
 
@@ -95,6 +96,8 @@ class FrameRewriter(FilterUnroller):
         op, args = term.op, term.args
         if op in (Op.FOLD, Op.SCAN) and args[3:]:  # Hinted invariants are not evaluated.
             return term.with_args(args[:3])
+        if op in _OF_ITEMS and self._is_of_long_numbers(source := self.head(args[0])):
+            return _fused(term, *source.args)
         if op is Op.FOLD and self._has_costly_turn(term):
             return _from_checked(term)
         if op in _FROM_LISTS and self._most_items(args[0], op in _REDUCTIONS) > SHORT:
@@ -108,6 +111,14 @@ class FrameRewriter(FilterUnroller):
             parts = {name: choose(args[0], field(args[1], name), field(args[2], name)) for name, _ in term.sort.fields}
             return _record(parts)
         return None if op in (Op.POW, Op.ROOT, Op.SORTED, Op.DISTINCT) else super().step(term)
+
+    def _is_of_long_numbers(self, items: Term) -> bool:
+        """Return whether a list is a MAP to numbers that a plan may have only bounds on, and so no column of."""
+        if items.op is not Op.MAP or not any(part.op in CALLED_OPS for part in reachable([items.args[1]])):
+            return False
+        body = self.flat(opened(items.args[1])[1])
+        parts = body.args if body.op is Op.RECORD else [body]
+        return not unrounded_parts(parts).isdisjoint(parts)
 
     def _has_costly_turn(self, fold: Term) -> bool:
         """Return whether a turn bounds numbers and leaves an exact one, as in `solve`, so one plan serves all."""
@@ -141,6 +152,20 @@ def _from_checked(fold: Term) -> Term | None:
         if fold.sort is NUMBER and (checked := LinearDefinedness().of_turns(fold)).op is Op.FIELD:
             return field(checked.args[0], "value")
     return None
+
+
+def _fused(term: Term, items: Term, each: Term) -> Term:
+    """Return one of `_OF_ITEMS`, whose list is `each` of the `items`, as one that works `each` out where it is read."""
+    if term.op is Op.ITEM:
+        return apply(each, item(items, term.args[1]))
+    one, value = opened(each)
+    if term.op in (Op.FOLD, Op.SCAN):
+        so_far, turn = opened(term.args[2])
+        return term.with_args([items, term.args[1], close(so_far, close(one, apply(turn, value)))])
+    rest = term.args[1:] if term.op is Op.SLICE else [close(one, apply(term.args[1], value))]
+    if term.op in (Op.MAP, Op.ALL):
+        return term.with_args([items, *rest])
+    return make(Op.MAP, make(term.op, items, *rest, sort=items.sort), each, sort=term.sort)
 
 
 def _record(fields: Mapping[str, Term]) -> Term:

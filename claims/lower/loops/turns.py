@@ -13,7 +13,15 @@ import numpy as np
 from proofmint.claims.core.terms import NUMBER, ZERO, Op, Term, walk
 from proofmint.claims.lower.grids import common_step
 from proofmint.claims.lower.integer_columns import Amounts, Rows
-from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, require_room, stacked
+from proofmint.claims.lower.loops.nested import (
+    BITS_FOR_AN_ITEM,
+    MOST_ITEMS,
+    Lists,
+    Records,
+    ValueColumn,
+    require_room,
+    stacked,
+)
 
 NextState = Callable[[ValueColumn, int, int], ValueColumn]  # from the first lanes' states, their count, and the turn
 # With these arguments reading it, each of these holds the running value exactly once.
@@ -28,15 +36,22 @@ def take_turns(counts: Rows, state: ValueColumn, next_state: NextState, *, keeps
     """
     require_room(int(counts.sum()) if keeps_all else 0)
     running = np.searchsorted(-counts, -np.arange(counts[0] + 1))  # So many lanes take each turn. The last is 0.
-    kept, lanes, bits = [], len(counts), 0
+    kept, lanes, room = list[ValueColumn](), len(counts), 0
+    shares = np.cumsum(running) if keeps_all else len(counts) - running  # So many states are kept after each turn.
+
+    def keep(states: ValueColumn, turn: int) -> None:
+        nonlocal room
+        kept.append(stacked([states]))
+        if (room := room + _room(kept[-1])) > MOST_ITEMS:  # The rest are likely to need as much.
+            require_room(room * int(shares[-1]) // int(shares[turn]))
+
     for turn, going in enumerate(running.tolist()):
         if going < lanes and not keeps_all:
-            kept.append(stacked([state.only(slice(going, lanes))]))
+            keep(state.only(slice(going, lanes)), turn)
         if lanes := going:
             state = _steadied(state, next_state(state.only(slice(lanes)), lanes, turn))
             if keeps_all:
-                kept.append(state)
-                require_room(bits=(bits := bits + _bits(state)))
+                keep(state, turn)
     if not keeps_all:
         return stacked(kept[::-1])
     turns = Lists(np.zeros_like(counts), counts, None)
@@ -74,9 +89,12 @@ def _steadied(before: ValueColumn | None, after: ValueColumn) -> ValueColumn:
     return Amounts(above, over=below)
 
 
-def _bits(column: ValueColumn | None) -> int:
-    """Return about how many bits a column takes beyond 64 for each number."""
-    if isinstance(column, Amounts):
-        long = [leaf for leaf in column.leaves if leaf.units.dtype == object]
-        return sum(len(leaf.units) * max(map(int.bit_length, leaf.extremes)) for leaf in long)
-    return sum(map(_bits, column.fields.values())) if isinstance(column, Records) else 0
+def _room(column: ValueColumn | None) -> int:
+    """Return for how many items the largest part of a column counts, whose lists have no items to spare."""
+    if isinstance(column, Records):
+        return max(map(_room, column.fields.values()), default=0)
+    if isinstance(column, Lists):
+        return max(len(column.counts), _room(column.items))
+    assert column is not None
+    bits = sum(max(map(int.bit_length, leaf.extremes)) for leaf in column.leaves if leaf.units.dtype == object)
+    return len(column.units) * (1 + bits // BITS_FOR_AN_ITEM)
