@@ -1,5 +1,6 @@
 """`verify batch` beside its peers, each as a whole process on the same CSV file: python -m benchmarks.batch
 
+The part `reading` needs no peers: it sets CSV and JSON Lines beside Arrow's bare read of each.
 The peers run in a Python of their own: pip install openfisca-core zen-engine pyarrow, and pass it as --peers.
 """
 
@@ -31,6 +32,8 @@ PEERS = Path(__file__).with_name("batch_peers.py")
 VERIFY = [Path(sys.executable).with_name("verify"), "batch", RULE]
 PLANTED_EVERY = 10_000
 SLOW_PEER_ROWS = 200_000
+FLAT_JSON = '{"id": %s, "gross": %s, "pretax": %s, "status": "%s", "net": %s}'
+NESTED_JSON = '{"id": %s, "pay": {"gross": %s, "pretax": %s}, "status": "%s", "net": %s, "weeks": [1, 2, 3, 4]}'
 
 
 def write_rows(path: Path, count: int) -> Path:
@@ -109,6 +112,31 @@ def beside_peers(folder: Path, count: int, python: str | None, repeats: int) -> 
         print(f"  {name:20}", *(f"{one:8.2f} s {ratio:6.2f} ×" for one, ratio in figures), notes.get(name, ""))
 
 
+def as_json_lines(table: Path, name: str, form: str) -> Path:
+    with table.open() as rows, (path := table.with_name(name)).open("w") as file:
+        next(rows)
+        file.writelines(form % tuple(row.rstrip().split(",")) + "\n" for row in rows)
+    return path
+
+
+def beside_bare_reads(folder: Path, count: int, repeats: int) -> None:
+    table = write_rows(folder / "rows.csv", count)
+    named = ("--column", "gross=pay.gross", "--column", "pretax=pay.pretax")
+    files = {
+        "CSV": (table, "pyarrow", ()),
+        "JSON Lines": (as_json_lines(table, "flat.jsonl", FLAT_JSON), "pyarrow-json", ()),
+        "JSON Lines, nested": (as_json_lines(table, "nested.jsonl", NESTED_JSON), "pyarrow-json", named),
+    }
+    print(f"{count:,} rows: seconds on the clock and of CPU, ours and Arrow's bare read")
+    for name, (path, reader, flags) in files.items():
+        runs = [
+            (ours(path, count, *flags).both, timed(sys.executable, PEERS, reader, path).both)
+            for _ in range(repeats + 1)  # by turns, and the first round only warms the caches
+        ]
+        figures = zip(*np.median(runs[1:], axis=0), strict=True)
+        print(f"  {name:20}", *(f"{one:8.2f} s {bare:6.2f} s {one / bare:5.2f} ×" for one, bare in figures))
+
+
 def wrong_rows(run: Timed, count: int) -> str:
     return f"{int(run.printed) - count // PLANTED_EVERY:,} rows wrongly refuted"
 
@@ -146,13 +174,15 @@ def memory(folder: Path, count: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="some of: peers, lean, memory")
+    parser.add_argument("parts", nargs="*", help="some of: reading, peers, lean, memory")
     parser.add_argument("--peers", metavar="PYTHON", help="one that has OpenFisca and zen-engine")
     parser.add_argument("--rows", type=int, default=5_000_000, help="a fifth of this with Lean, and twice for memory")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    parts = options.parts or ["peers", "lean", "memory"]
+    parts = options.parts or ["reading", "peers", "lean", "memory"]
     with tempfile.TemporaryDirectory() as folder:
+        if "reading" in parts:
+            beside_bare_reads(Path(folder), options.rows, options.repeats)
         if "peers" in parts:
             beside_peers(Path(folder), options.rows, options.peers, options.repeats)
         if "lean" in parts:

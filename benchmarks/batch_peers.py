@@ -21,6 +21,13 @@ def bare_read(path):
     return 0
 
 
+def bare_json_read(path):
+    import pyarrow.json
+
+    pyarrow.json.read_json(path)
+    return 0
+
+
 def rows_of(path):
     with open(path, newline="") as file:  # noqa: PTH123 (pathlib would add to every peer's start-up)
         yield from islice(csv.reader(file), 1, None)
@@ -125,6 +132,7 @@ def zen_batch(path):
 
 ENGINES = {
     "pyarrow": bare_read,
+    "pyarrow-json": bare_json_read,
     "decimal": decimal_loop,
     "openfisca": openfisca,
     "zen-expressions": zen_expressions,

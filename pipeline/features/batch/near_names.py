@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[^\W\d])(?=\d)")
+_SEPARATORS = re.compile(r"[\s_-]+")
 # These add nothing to the name of an amount: `netpay` is `net`.
 _FILLERS = ("pay", "amount", "amt", "total", "due", "value", "sum", "paid", "salary", "wages", "payable")
 # After a name, these make a header something else than money: `Tax code` is not `tax`.
@@ -14,8 +15,9 @@ _NOT_MONEY = frozenset("id code no number ref reference name type class category
 
 def header_key(header: str) -> str:
     """Return the key by which headers are matched. `Gross Pay ` and `gross_pay` have the same one."""
-    visible = "".join(c for c in unicodedata.normalize("NFKC", header) if unicodedata.category(c) != "Cf")
-    return re.sub(r"[\s_-]+", "_", visible.strip()).casefold()
+    if not header.isascii():
+        header = "".join(c for c in unicodedata.normalize("NFKC", header) if unicodedata.category(c) != "Cf")
+    return _SEPARATORS.sub("_", header.strip()).casefold()
 
 
 def near_name(header: str, names: Iterable[str], money: Collection[str] = ()) -> str | None:

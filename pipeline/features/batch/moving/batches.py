@@ -139,7 +139,7 @@ def _cells_end_to_end(pieces: Sequence[Cells]) -> Cells:
     notes: dict[str, Any] = {"faults": _notes_end_to_end([one.faults for one in pieces], counts)}
     if first.origin:
         notes["origin"] = replace(first.origin, rows=np.concatenate([one.origin.rows for one in pieces if one.origin]))
-    if not isinstance(first, NestedCells) or any(type(one) is not type(first) for one in pieces):
+    if not isinstance(first, NestedCells) or not all(_is_alike(one, first) for one in pieces):
         kinds = [one.typed for one in pieces]
         is_uniform = all(kind is kinds[0] for kind in kinds) and isinstance(kinds[0], bool)
         typed = kinds[0] if is_uniform else np.concatenate(list(map(np.broadcast_to, kinds, counts)))
@@ -155,6 +155,16 @@ def _cells_end_to_end(pieces: Sequence[Cells]) -> Cells:
     lists = cast(Sequence[ListCells], pieces)
     offsets = offsets_of(np.concatenate([np.diff(one.offsets) for one in lists]))
     return ListCells(items=_cells_end_to_end([one.items for one in lists]), offsets=offsets, **notes)
+
+
+def _is_alike(one: Cells, other: Cells) -> bool:
+    """Return whether cells nest in the same way. In JSON, each part of a column may have its own way."""
+    if isinstance(one, ListCells) and isinstance(other, ListCells):
+        return _is_alike(one.items, other.items)
+    if isinstance(one, RecordCells) and isinstance(other, RecordCells):
+        fields = one.fields.values(), other.fields.values()
+        return list(one.fields) == list(other.fields) and all(map(_is_alike, *fields))
+    return type(one) is type(other) and (one.typed is True) == (other.typed is True)
 
 
 def _notes_end_to_end(pieces: Sequence[Mapping[int, str]], counts: Sequence[int]) -> dict[int, str]:

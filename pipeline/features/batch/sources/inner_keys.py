@@ -13,6 +13,7 @@ from proofmint.claims.core.strict_json import Numeral
 from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.sources.json_text import as_cell, read_json
+from proofmint.pipeline.features.batch.sources.nested import RecordCells
 from proofmint.pipeline.features.batch.sources.table import Block, Cells, InnerKey, Part, SourceTable
 
 
@@ -71,10 +72,19 @@ class _PartWithInner:
         cells = dict(block.cells)
         for at in self.added.keys() & columns:
             outer, path = self.added[at]
-            values = [_inside(text, path) for text in block.cells[outer].text.to_pylist()]
-            typed = np.array([type(value) is Numeral for value in values], bool)
-            cells[at] = Cells(as_texts(map(as_cell, values)), typed, block.cells[outer].faults)
+            cells[at] = replace(_cells_inside(block.cells[outer], path), faults=block.cells[outer].faults)
         return replace(block, cells=cells)
+
+
+def _cells_inside(outer: Cells, path: InnerKey) -> Cells:
+    """Return the cells of the values under these keys."""
+    inner: Cells | None = outer
+    for key in path:
+        inner = inner.fields.get(key) if isinstance(inner, RecordCells) else None
+    if inner is not None and type(inner) is Cells and not isinstance(inner.typed, bool):  # It was cut out of JSON.
+        return inner
+    values = [_inside(text, path) for text in outer.text.to_pylist()]
+    return Cells(as_texts(map(as_cell, values)), np.array([type(value) is Numeral for value in values], bool))
 
 
 def _inside(cell: str, path: InnerKey) -> object:
