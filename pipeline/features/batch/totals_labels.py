@@ -16,7 +16,10 @@ from numpy.typing import NDArray
 
 from proofmint.claims.core import currencies
 from proofmint.claims.core.code_pages import GUESSED_ENCODING
+from proofmint.claims.lower.integer_columns import Flags
 from proofmint.pipeline.features.batch.arrays import as_numpy, bytes_of, text_array
+from proofmint.pipeline.features.batch.sources.nested import any_text
+from proofmint.pipeline.features.batch.sources.table import Cells
 
 
 class TotalsLabel(IntEnum):
@@ -85,16 +88,22 @@ _STEM_LETTERS = "".join(letter + letter.upper() for letter in _RARE).encode()
 _LONGEST_LABEL = 100
 
 
-def labelled_rows(texts: pa.Array, *, is_first: bool) -> dict[int, TotalsLabel]:
+def labelled_rows(cells: Cells, *, is_first: bool) -> dict[int, TotalsLabel]:
     """Return the labels in a column, by row. A column with none costs one scan of its bytes.
 
     `Average` ranks as a word in the first column of text. Elsewhere it may be a rating, and ranks as a phrase.
     """
-    if not _may_hold_a_stem(bytes_of(texts)[1]):
+    if not len(rows := np.flatnonzero(any_text(cells, _has_a_word))):
         return {}
-    found = pc.match_substring_regex(texts, _ANY_WORD)
-    cells = zip(np.flatnonzero(as_numpy(found)).tolist(), texts.filter(found).to_pylist(), strict=True)
-    return {row: label for row, text in cells if (label := _rank_of(text[: _LONGEST_LABEL + 1], is_first))}
+    found = zip(rows.tolist(), cells.only(rows).text.to_pylist(), strict=True)
+    return {row: label for row, text in found if (label := _rank_of(text[: _LONGEST_LABEL + 1], is_first))}
+
+
+def _has_a_word(texts: pa.Array) -> Flags:
+    """Return which texts hold the last word of some label."""
+    if not _may_hold_a_stem(bytes_of(texts)[1]):
+        return np.zeros(len(texts), bool)
+    return as_numpy(pc.match_substring_regex(texts, _ANY_WORD))
 
 
 def _rank_of(cell: str, is_first: bool) -> TotalsLabel:

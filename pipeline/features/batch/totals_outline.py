@@ -16,13 +16,12 @@ import numpy as np
 from proofmint.claims.core.types import Domain, Plain, Quantity
 from proofmint.claims.lower.integer_columns import extremes, total
 from proofmint.pipeline.features.batch.amounts import Numbers
-from proofmint.pipeline.features.batch.arrays import as_arrow
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import Reading
 from proofmint.pipeline.features.batch.sources.outside_rows import content_of
-from proofmint.pipeline.features.batch.sources.table import Block, SourceTable, TotalsMark, filled_rows
+from proofmint.pipeline.features.batch.sources.table import Block, Cells, SourceTable, TotalsMark, filled_rows
 from proofmint.pipeline.features.batch.totals_labels import (
     SummaryLabel,
     TotalsLabel,
@@ -125,8 +124,8 @@ class RowPattern:
         others = [at for at in range(width) if at not in amounts][: 4 * _MOST_IDENTIFYING]
         for part in islice(table.parts(small_first=True), 1):
             block = filled_rows(part, [*others, *amounts], width, table.headers)
-            texts = {at: block.cells[at].text[:_SAMPLE_ROWS].to_pylist() for at in others}
             rows = range(min(block.count, _SAMPLE_ROWS))
+            texts = {at: _texts(block.cells[at], rows) for at in others}
             sample = [{at: texts[at][row].strip() for at in others} for row in rows if row not in block.broken]
         sample = [row for row in sample if max(map(label_in, row.values()), default=0) < TotalsLabel.WORD]
         naming = [at for at in others if _may_identify(table.headers[at], [row[at] for row in sample], at)]
@@ -154,11 +153,11 @@ class RowPattern:
         cells = {at: block.cells[at] for at in self.watched if at in self.identifying}
         if cells and block.count:
             rows += replace(block, cells=cells).blank_rows().tolist()
-            if any(not one.text[block.count - 1].as_py().strip() for one in cells.values()):
+            if any(not one.stand_in[block.count - 1].as_py().strip() for one in cells.values()):
                 rows.append(block.count - 1)
         found = dict.fromkeys(rows, TotalsLabel.NONE)
         for at in {*self.watched, *self.amounts}:
-            labels = labelled_rows(block.cells[at].text, is_first=at in self.watched[:1])
+            labels = labelled_rows(block.cells[at], is_first=at in self.watched[:1])
             found |= {row: max(one, found.get(row, one)) for row, one in labels.items()}
         return {row: label for row, label in found.items() if row not in block.broken}
 
@@ -189,7 +188,7 @@ class RowPattern:
         A text of the rule is a name, and no label.
         """
         names, rows, columns = {text.casefold() for text in rule_texts}, sorted({*suspects, *named}), [*self.columns]
-        taken = (block.cells[at].text.take(as_arrow(np.array(rows, np.intp))).to_pylist() for at in columns)
+        taken = (_texts(block.cells[at], rows) for at in columns)
         found = {}
         for row, *texts in zip(rows, *taken, strict=True):
             cells = dict(zip(columns, map(str.strip, texts), strict=True))
@@ -239,6 +238,12 @@ class RowPattern:
             at: Column(headers[at], block.cells[at], domain, {(): [*spellings[at].values()][-1]}, Texts({}))
             for at, domain in self.amounts.items()
         }
+
+
+def _texts(cells: Cells, rows: Sequence[int]) -> list[str]:
+    """Return the texts of a few cells. Those of a whole column of lists would take long to write."""
+    texts: list[str] = cells.only(np.array(rows, np.intp)).text.to_pylist()
+    return texts
 
 
 def _may_identify(header: str, cells: Sequence[str], place: int) -> bool:

@@ -8,6 +8,7 @@ This module is trusted. Invariants:
 
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -30,8 +31,9 @@ class JsonColumns:
 
     def __init__(self, content: bytes, count: int) -> None:
         self._content, self._codes, self._count = content, np.frombuffer(content, np.uint8), count
-        self._has_escapes = b"\\" in content
-        unescaped = content.replace(b"\\\\", b"__").replace(b'\\"', b"__") if self._has_escapes else content
+        self._backslashes = np.flatnonzero(self._codes == ord("\\"))
+        may_escape_quotes = (self._codes[self._backslashes + 1] == _QUOTE).any()
+        unescaped = content.replace(b"\\\\", b"__").replace(b'\\"', b"__") if may_escape_quotes else content
         self._marks, signs = _marks_by_group(np.frombuffer(unescaped, np.uint8))
         self._firsts = np.append(np.flatnonzero(signs | 32 == _OBJECT), len(signs))  # Each group's marks begin here.
         self._colons = np.flatnonzero(signs == _COLON)  # There is one for each member of an object.
@@ -50,7 +52,8 @@ class JsonColumns:
         if not (np.diff(pairs := self._owners * width + self._keys) <= 0).any():
             return np.zeros(0, np.intp)
         pairs.sort()
-        return self._marks[self._firsts[pairs[1:][pairs[1:] == pairs[:-1]] // width]]
+        places: Rows = self._marks[self._firsts[pairs[1:][pairs[1:] == pairs[:-1]] // width]]
+        return places
 
     def column(self, key: str) -> Cells:
         """Return each row's value for a key. A missing key gives an empty cell."""
@@ -86,12 +89,15 @@ class JsonColumns:
         """Return the values as text. The strict reader gives that of lists, objects, and strings with escapes."""
         is_string, is_hard = kinds == _QUOTE, kinds | 32 == _OBJECT
         text = self._cut(starts + is_string, np.where(kinds == _NULL, starts, ends - is_string))
-        if self._has_escapes and is_string.any():
-            is_hard |= as_numpy(pc.match_substring(text, "\\"))
+        if len(self._backslashes) and is_string.any():
+            is_hard |= np.searchsorted(self._backslashes, starts) < np.searchsorted(self._backslashes, ends)
         if is_hard.any():
             written = pc.dictionary_encode(self._cut(starts[is_hard], ends[is_hard]))
-            read = as_texts(as_cell(read_json(one)) for one in written.dictionary.to_pylist())
-            text = pc.replace_with_mask(text, as_arrow(is_hard), read.take(written.indices))
+            values = cast(list[object], read_json(f"[{','.join(written.dictionary.to_pylist())}]"))
+            read = as_texts(map(as_cell, values))
+            sources = np.arange(len(text))
+            sources[is_hard] = len(text) + as_numpy(written.indices)
+            text = pa.concat_arrays([text, read]).take(as_arrow(sources))
         return Cells(text, (kinds <= ord("9")) & ~is_string)
 
     def _nested(self, starts: Rows, kinds: NDArray[np.uint8], depth: int) -> ListCells | RecordCells | None:

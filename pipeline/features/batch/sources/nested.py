@@ -3,7 +3,7 @@
 This module is trusted. Invariant: `text` is the JSON of just what the flat columns hold.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +74,16 @@ class RecordCells(NestedCells):
 
 def empty_cells(count: int) -> Cells:
     return Cells(text_array(np.zeros(count + 1, np.int32), b""))
+
+
+def any_text(cells: Cells, test: Callable[[pa.Array], Flags]) -> Flags:
+    """Return which cells have a text, or a key or a value within them, that passes a test."""
+    if isinstance(cells, ListCells):
+        return np.diff(offsets_of(any_text(cells.items, test))[cells.offsets]) > 0
+    if isinstance(cells, RecordCells):
+        found: Flags = np.any([any_text(one, test) for one in cells.fields.values()], axis=0)
+        return found | test(as_texts(cells.fields)).any()
+    return test(cells.text)
 
 
 def offsets_of(counts: Rows | Flags) -> Rows:
