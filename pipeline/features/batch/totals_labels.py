@@ -18,8 +18,6 @@ from proofmint.claims.core import currencies
 from proofmint.claims.core.code_pages import GUESSED_ENCODING
 from proofmint.claims.lower.integer_columns import Flags
 from proofmint.pipeline.features.batch.arrays import as_numpy, bytes_of, text_array
-from proofmint.pipeline.features.batch.sources.nested import any_text
-from proofmint.pipeline.features.batch.sources.table import Cells
 
 
 class TotalsLabel(IntEnum):
@@ -88,26 +86,19 @@ _STEM_LETTERS = "".join(letter + letter.upper() for letter in _RARE).encode()
 _LONGEST_LABEL = 100
 
 
-def labelled_rows(cells: Cells, *, is_first: bool) -> dict[int, TotalsLabel]:
-    """Return the labels in a column, by row. A column with none costs one scan of its bytes.
-
-    `Average` ranks as a word in the first column of text. Elsewhere it may be a rating, and ranks as a phrase.
-    """
-    if not len(rows := np.flatnonzero(any_text(cells, _has_a_word))):
-        return {}
-    found = zip(rows.tolist(), cells.only(rows).text.to_pylist(), strict=True)
-    return {row: label for row, text in found if (label := _rank_of(text[: _LONGEST_LABEL + 1], is_first))}
-
-
-def _has_a_word(texts: pa.Array) -> Flags:
-    """Return which texts hold the last word of some label."""
+def has_a_word(texts: pa.Array) -> Flags:
+    """Return which texts hold the last word of some label. A column with none costs one scan of its bytes."""
     if not _may_hold_a_stem(bytes_of(texts)[1]):
         return np.zeros(len(texts), bool)
     return as_numpy(pc.match_substring_regex(texts, _ANY_WORD))
 
 
-def _rank_of(cell: str, is_first: bool) -> TotalsLabel:
-    """Return a cell's label, or the one that is as sure as its label of averages or extremes."""
+def rank_of(cell: str, *, is_first: bool) -> TotalsLabel:
+    """Return a cell's label, or the one that is as sure as its label of averages or extremes.
+
+    `Average` ranks as a word in the first column of text. Elsewhere it may be a rating, and ranks as a phrase.
+    """
+    cell = cell[: _LONGEST_LABEL + 1]
     if (label := label_in(cell)) or not (summary := summary_in(cell)):
         return label
     return TotalsLabel.WORD if is_first and summary is SummaryLabel.WORD else TotalsLabel.PHRASE

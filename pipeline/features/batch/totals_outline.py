@@ -20,14 +20,16 @@ from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.evidence import Spellings
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.reading import Reading
+from proofmint.pipeline.features.batch.sources.nested import any_text
 from proofmint.pipeline.features.batch.sources.outside_rows import content_of
 from proofmint.pipeline.features.batch.sources.table import Block, Cells, SourceTable, TotalsMark, filled_rows
 from proofmint.pipeline.features.batch.totals_labels import (
     SummaryLabel,
     TotalsLabel,
+    has_a_word,
     is_bare_label,
     label_in,
-    labelled_rows,
+    rank_of,
     summary_in,
 )
 
@@ -157,8 +159,10 @@ class RowPattern:
                 rows.append(block.count - 1)
         found = dict.fromkeys(rows, TotalsLabel.NONE)
         for at in {*self.watched, *self.amounts}:
-            labels = labelled_rows(block.cells[at], is_first=at in self.watched[:1])
-            found |= {row: max(one, found.get(row, one)) for row, one in labels.items()}
+            worded = np.flatnonzero(any_text(block.cells[at], has_a_word)).tolist()
+            for row, text in zip(worded, _texts(block.cells[at], worded) if worded else (), strict=True):
+                if label := rank_of(text, is_first=at in self.watched[:1]):
+                    found[row] = max(label, found.get(row, label))
         return {row: label for row, label in found.items() if row not in block.broken}
 
     def too_small(self, block: Block, suspects: Mapping[int, TotalsLabel], columns: Mapping[int, Column]) -> set[int]:
