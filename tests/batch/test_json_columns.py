@@ -10,11 +10,11 @@ import pytest
 from proofmint.claims.core.strict_json import Numeral
 from proofmint.pipeline.features.batch.arrays import as_texts
 from proofmint.pipeline.features.batch.reading import Reading
-from proofmint.pipeline.features.batch.sources import json_lines, text
+from proofmint.pipeline.features.batch.sources import json_cells, json_lines, text
 from proofmint.pipeline.features.batch.sources.inner_keys import _cells_inside, keys_inside
 from proofmint.pipeline.features.batch.sources.json_columns import JsonColumns
 from proofmint.pipeline.features.batch.sources.json_lines import JsonLines, _record
-from proofmint.pipeline.features.batch.sources.json_text import as_cell
+from proofmint.pipeline.features.batch.sources.json_text import as_cell, read_json
 from proofmint.pipeline.features.batch.sources.nested import ListCells, NestedCells, RecordCells
 from proofmint.pipeline.features.batch.sources.table import Cells
 from proofmint.pipeline.features.batch.sources.text import Text
@@ -142,3 +142,17 @@ def test_lists_as_flat_columns_give_the_results_of_lists_as_text(results, monkey
     assert report.rows.verified and report.rows.refuted and report.rows.invalid
     monkeypatch.setattr(JsonColumns, "_nested", lambda *_: None)
     assert results(INVOICE + table, "\n".join(lines))[1] == rows
+
+
+def test_json_in_cells_becomes_flat_columns_only_as_the_strict_reader_has_it(monkeypatch):
+    monkeypatch.setattr(json_cells, "_FEWEST_CELLS", 4)
+    taken = 0
+    for seed in range(300):
+        rng = random.Random(seed)
+        write = made_up(rng, rng.choice([0, 0.02]), depth=rng.choice([0, 3]))
+        cells = [write() for _ in range(8)]
+        cells.append(rng.choice(["", "", "", "null", " ", *(cells[0] + end for end in (',"":1', ',"b":1', "}", "\n"))]))
+        if (nested := json_cells.as_nested(as_texts(cells))) is not None:
+            assert nested.text == as_texts(cell and as_cell(read_json(cell)) for cell in cells)
+            taken += 1
+    assert taken > 20

@@ -6,7 +6,7 @@ Invariants:
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import lcm
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from proofmint.claims.core.numerals import decimal_places
 from proofmint.claims.core.types import Quantity
-from proofmint.claims.lower.integer_columns import Flags, Integers, times
+from proofmint.claims.lower.integer_columns import Flags, Integers, Rows, times
 from proofmint.claims.lower.plan import NARROW_LIMIT
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, bytes_of, one_text, text_array
 from proofmint.pipeline.features.batch.notation.numbers import is_duration, read_exported_amount
@@ -44,9 +44,27 @@ class Numbers:
         """Return the exact value of a cell that is neither bad nor blank."""
         return self.odd[place] if place in self.odd else int(self.units[place]) * self.step
 
+    def repeated(self, sources: Rows) -> "Numbers":
+        """Return a column in which each cell is the one at its source."""
+
+        def places(listed: Collection[int]) -> list[int]:
+            return np.flatnonzero(np.isin(sources, list(listed))).tolist() if listed else []
+
+        odd = {place: self.odd[int(sources[place])] for place in places(self.odd)}
+        bad = {place: self.bad[int(sources[place])] for place in places(self.bad)}
+        return Numbers(self.units.take(sources), self.step, odd, bad, places(self.blank))
+
 
 def read_amounts(cells: Cells, kind: Quantity, spelling: Spelling, least_places: int) -> Numbers:
     """Return the cells as numbers with at least `least_places` decimal places. Raise Unreadable and WrongGuess."""
+    if not (spelling.notation and is_duration(kind)) or np.any(cells.typed):
+        return _read_cells(cells, kind, spelling, least_places)
+    encoded = pc.dictionary_encode(cells.text)  # A duration such as 7:30 is read by itself, and it repeats.
+    return _read_cells(Cells(encoded.dictionary), kind, spelling, least_places).repeated(as_numpy(encoded.indices))
+
+
+def _read_cells(cells: Cells, kind: Quantity, spelling: Spelling, least_places: int) -> Numbers:
+    """Do as `read_amounts`, and read each cell that is not plain by itself."""
     typed, notation = cells.typed, spelling.notation
     if typed is True:
         spelling = TYPED

@@ -5,14 +5,20 @@ Invariant: a zone or a part of a second is never dropped, and the order of day a
 
 import re
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from proofmint.claims.core.clock import SECONDS_A_DAY, read_time
 from proofmint.claims.core.source import SourceError, quoted
+from proofmint.claims.lower.integer_columns import Rows
+from proofmint.pipeline.features.batch.arrays import as_numpy, bytes_of, text_array
 from proofmint.pipeline.features.batch.spelling import BadCell, Spelling, plain, read_day
 
 _TWELVE_HOURS = re.compile(r"(0?[1-9]|1[0-2])((?::[0-9]{2}){0,2}) ?([ap])\.?m\.?", re.I)
 _DATE_AND_TIME = re.compile(r"(.*?[0-9日]),?(?: +|T)([0-9]{1,2}(?::| ?[AaPp]\.?[Mm]).*)")
+_PLAIN_DATETIME = r"^[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}[ T](?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9])?$"
+_SECONDS_OF_DIGITS = {0: 36_000, 1: 3600, 3: 600, 4: 60, 6: 10, 7: 1}  # The key is a place in `hh:mm:ss`.
 
 
 def read_time_cell(written: str) -> int:
@@ -37,6 +43,23 @@ def read_datetime_cell(written: str, spelling: Spelling) -> int:
     if not found and not spelling.omits_midnight:
         raise BadCell(f"{quoted(written)} has no time; save the column with its times, like 2025-01-31 00:00")
     return midnight + (read_time_cell(found[2]) if found else 0)
+
+
+def at_midnight(datetimes: pa.Array) -> tuple[pa.Array, Rows]:
+    """Return the cells with each plain time set to midnight, and the seconds that each has lost.
+
+    The column then has few distinct cells. One with a zone, a part of a second or `pm` stays as it is.
+    """
+    rows = np.flatnonzero(as_numpy(pc.match_substring_regex(datetimes, _PLAIN_DATETIME)))
+    ends, content = bytes_of(datetimes)
+    content, seconds, lasts = content.copy(), np.zeros(len(datetimes), np.intp), ends[rows + 1]
+    has_seconds = content[lasts - 6] == ord(":")
+    starts = lasts - np.where(has_seconds, 8, 5)
+    for place, worth in _SECONDS_OF_DIGITS.items():
+        some = has_seconds if worth < 60 else slice(None)
+        seconds[rows[some]] += (content[starts[some] + place] - ord("0")).astype(np.intp) * worth
+        content[starts[some] + place] = ord("0")
+    return text_array(ends, content), seconds
 
 
 def dates_in(datetimes: pa.Array) -> pa.Array:

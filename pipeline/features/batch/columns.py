@@ -6,6 +6,7 @@ Invariants:
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import count, filterfalse
@@ -26,7 +27,7 @@ from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn, val
 from proofmint.claims.lower.shapes import Path, leaf_domains
 from proofmint.pipeline.features.batch.amounts import Numbers, put_values, read_amounts
 from proofmint.pipeline.features.batch.arrays import as_numpy
-from proofmint.pipeline.features.batch.clock_cells import read_time_cell
+from proofmint.pipeline.features.batch.clock_cells import at_midnight, read_time_cell
 from proofmint.pipeline.features.batch.legacy_text import GuessedText, check_against_garbled_rule, other_readings
 from proofmint.pipeline.features.batch.notation.dates import read_date_cell, read_moment_cell, without_plain_times
 from proofmint.pipeline.features.batch.reading import Unreadable
@@ -142,7 +143,7 @@ class Column(Spread):
             case Plain.TIME:
                 return _each_distinct(cells, read_time_cell)
             case Plain.DATETIME:
-                return _each_distinct(cells, lambda written: read_moment_cell(written, spelling))
+                return _read_moments(cells, spelling)
             case Plain.BOOL:
                 return _each_distinct(cells, read_truth)
         return _each_distinct(cells, self._texts.code, self._texts.plain_codes)
@@ -187,6 +188,24 @@ def _expected(domain: Domain, step: Fraction) -> tuple[int | None, int | None]:
         least if domain.least is None else ceil(domain.least / step),
         most if domain.most is None else floor(domain.most / step),
     )
+
+
+def _read_moments(cells: Cells, spelling: Spelling) -> Numbers:
+    """Return a column of datetimes as numbers. Raise Unreadable and WrongGuess."""
+
+    def read(written: str) -> int:
+        return read_moment_cell(written, spelling)
+
+    if not ((notation := spelling.notation) and (notation.pattern or notation.header_zone)):
+        midnights, seconds = at_midnight(cells.text)
+        with suppress(Unreadable):  # Its message must quote the cell as it was written, and so must each reason.
+            numbers = _each_distinct(Cells(midnights), read)
+            bad = np.array(list(numbers.bad), np.intp)
+            reasons = _each_distinct(cells.only(bad), read).bad
+            if len(reasons) == len(bad):
+                named = {int(bad[at]): reason for at, reason in reasons.items()}
+                return Numbers(numbers.units + seconds, bad=named, blank=numbers.blank)
+    return _each_distinct(cells, read)
 
 
 def _each_distinct(

@@ -26,6 +26,7 @@ from proofmint.claims.lower.integer_columns import Rows
 from proofmint.claims.lower.shapes import Path, is_nested, leaf_domains
 from proofmint.pipeline.features.batch.arrays import as_arrow, as_numpy, as_texts, one_text
 from proofmint.pipeline.features.batch.field_keys import flat_parts, keys_of
+from proofmint.pipeline.features.batch.sources.json_cells import as_nested
 from proofmint.pipeline.features.batch.sources.json_text import as_cell, read_json
 from proofmint.pipeline.features.batch.sources.nested import ListCells, NestedCells, stretches
 from proofmint.pipeline.features.batch.sources.table import Cells
@@ -54,8 +55,11 @@ class Spread:
         self.known: dict[Path, dict[Value, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.defaults: dict[str, JsonValue] = {}  # Those that were used, by the fields that lead to them.
         self.rows_by_default = Counter[str]()
-        if isinstance(cells, NestedCells) and (parts := flat_parts(cells, domain)):
-            self._take_flat(cells, domain, parts)
+        nested = cells if isinstance(cells, NestedCells) else None
+        if nested is None and is_nested(domain.content.type) and domain.content.pattern is None:
+            nested = as_nested(cells.text)
+        if nested is not None and (parts := flat_parts(nested, domain)):
+            self._take_flat(nested, domain, parts)
             return
         if isinstance(cells, NestedCells):
             cells = self.leaves[()] = Cells(cells.text, faults=cells.faults)

@@ -57,13 +57,22 @@ class JsonColumns:
 
     def column(self, key: str) -> Cells:
         """Return each row's value for a key. A missing key gives an empty cell."""
+        starts, ends = self._values_of(key)
+        nested = self._nested(starts, kinds := self._kinds(starts, ends), 1)
+        return self._texts(starts, ends, kinds) if nested is None else nested
+
+    def nested_column(self, key: str) -> ListCells | RecordCells | None:
+        """Do as `column`, but return None unless the values make flat columns."""
+        starts, ends = self._values_of(key)
+        return self._nested(starts, self._kinds(starts, ends), 1)
+
+    def _values_of(self, key: str) -> tuple[Rows, Rows]:
+        """Return where each row's value for a key starts and ends."""
         members = np.flatnonzero(self._keys[: self._members[self._count]] == self._numbers.get(key, -1))
         starts, ends = self._values(self._colons[members])
         if len(members) < self._count:
             starts, ends = _among(starts, ends, self._owners[members], self._marks[self._firsts[: self._count]])
-        kinds = self._kinds(starts, ends)
-        nested = self._nested(starts, kinds, 1)
-        return self._texts(starts, ends, kinds) if nested is None else nested
+        return starts, ends
 
     def _values(self, marks: Rows) -> tuple[Rows, Rows]:
         """Return where the values after these marks start and end."""
