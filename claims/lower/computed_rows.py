@@ -43,7 +43,8 @@ class ComputedRows:
             {name: flags(term) for name, term in terms.items()} for terms in (row.agrees, row.is_exact, row.holds)
         )
         self.is_wide = evaluation.is_wide
-        self.is_sound = flags(row.sound) & ~evaluation.is_left  # This alone has a lane for each row that was given.
+        self.is_left = evaluation.is_left
+        self.is_sound = flags(row.sound) & ~self.is_left  # These two alone have a lane for each row that was given.
         self._stater, self._fixed = RowStater(row.check), frozenset[str]()
         if not self.is_sound.all():
             self._keep(np.flatnonzero(self.is_sound))

@@ -22,7 +22,10 @@ NARROW_LIMIT = 2**63 - 1
 OPEN_END = 2**1024
 _MOST_DIGITS = 1_000
 # A plan may work these out by the operator's own exact function, one row after another.
-CALLED_OPS = (Op.POW, Op.ROOT, Op.ROUND_DIGITS, Op.SHORTEST_DECIMAL, Op.EXP, Op.LOG, Op.REAL_POWER)
+CALLED_OPS = (
+    *(Op.POW, Op.ROOT, Op.ROUND_DIGITS, Op.SHORTEST_DECIMAL, Op.EXP, Op.LOG, Op.REAL_POWER),
+    *(Op.EXP_BOUND, Op.LOG_BOUND, Op.RATIONAL_POWER),
+)
 
 
 class PlanStep(Enum):

@@ -15,12 +15,15 @@ from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import ZERO, Op, Term, choose, is_whole, make, number
 
 _NO_VALUE = Table((), is_written=False)
+_PRECISION = 128
 
 
 class RealRewriter:
     """Rewrites the terms of one rule."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, as_written: bool = True) -> None:
+        """Unless `as_written`, the terms keep the evaluator's bounds, at the first of its precisions."""
+        self._as_written = as_written
         self._known: dict[tuple[Term, bool], Term] = {}
         self._definitions: dict[tuple[Definition, bool], Definition] = {}
 
@@ -43,6 +46,8 @@ class RealRewriter:
             x, y = args
             has_value = (x > 0) | (x.eq(0) & (y >= 0)) | ((x < 0) & is_whole(y))
             return _provided(has_value, make(Op.REAL_POWER, x, y))
+        if term.op in (Op.EXP_BOUND, Op.LOG_BOUND):  # Bounds of any precision are bounds, and these take least time.
+            return term.with_args([args[0], number(_PRECISION)])
         if term.op is not Op.CALL:
             return term.with_args(args)
         if is_real and term.data in (EXP, LOG, SQRT, SIGN):
@@ -52,7 +57,7 @@ class RealRewriter:
         return self._definitions[key].call(*args)
 
     def _definition(self, called: Definition, is_real: bool) -> Definition:
-        written = called.written if isinstance(called, FromBounds) else None
+        written = called.written if isinstance(called, FromBounds) and self._as_written else None
         # A plan could bound an irrational step or index, but a row must fare as it does on the single path.
         if written is None or _is_solve(written) or _needs_exact(called):
             body = self._within(called.body, is_real)
@@ -60,6 +65,8 @@ class RealRewriter:
             body = written.with_args([self._within(written.args[0], True), self._within(written.args[1], is_real)])
         else:
             body = self._within(written, True)
+        if isinstance(called, FromBounds) and called.written and called.written.data is SIGN:
+            body = _provided(is_whole(body), body)  # A search must not pass a sign that finer bounds would settle.
         if isinstance(called, FromBounds):
             return Definition(called.name, called.variables, body, called.parameters)
         return called if body is called.body else replace(called, body=body)

@@ -161,9 +161,10 @@ class EvaluatedRows:
 class RowProgram:
     """The terms that frames evaluate for all rows that have cells of these names, however long their lists are."""
 
-    def __init__(self, check: RowRule, names: Iterable[str], deadline: Deadline, *, bounds_sums: bool = False) -> None:
+    def __init__(self, check: RowRule, names: Iterable[str], deadline: Deadline, *, on_bounds: bool = True) -> None:
         """Rewrite the terms. Raise LimitReached and OutOfTime.
 
+        Unless `on_bounds`, sums are exact and real functions have the evaluator's own bounds, which is far slower.
         A cell that `filled_name` names says of each row whether the other one has a value there.
         """
         self.check = check
@@ -172,11 +173,11 @@ class RowProgram:
         cells = {name: _unless_empty(var, self.cells.get(filled_name(name))) for name, var in self.cells.items()}
         if check.level is Level.LEAN and not self.cells.keys() <= check.kinds.keys():
             raise LimitReached("Lean is told of no cell that may be empty")
-        terms = RowTerms(check.rewritten(RealRewriter().of), cells, LinearDefinedness)
+        terms = RowTerms(check.rewritten(RealRewriter(as_written=on_bounds).of), cells, LinearDefinedness)
         rewriter, sums = FrameRewriter(check.codes, deadline), BoundedSums()
 
         def rewrite(term: Term) -> Term:
-            return sums.of(rewriter.rewrite(term)) if bounds_sums else rewriter.rewrite(term)
+            return sums.of(rewriter.rewrite(term)) if on_bounds else rewriter.rewrite(term)
 
         self.holds = {name: rewrite(term) for name, term in terms.holds.items()}
         self.results = {name: rewrite(term) for name, term in terms.results.items()}
@@ -194,7 +195,8 @@ class RowProgram:
         self.sound = all_of([rewrite(terms.sound), *settled]) & unless_empty
         flags = (*self.holds.values(), *self.agrees.values(), *self.is_exact.values())
         self.program = FrameProgram([self.sound, *flags, *self.results.values()])
-        self.bounds_sums = sums.has_any
+        read = [*(one.term for one in (*check.results.values(), *check.rule.assumptions)), *check.claims.values()]
+        self.is_on_bounds = sums.has_any or (on_bounds and has_bounds(read))
 
 
 def filled_name(name: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from proofmint.claims.core import arithmetic
+from proofmint.claims.core import arithmetic, real_bounds
 from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.operators import OPERATORS
 from proofmint.claims.core.terms import Op, Term
@@ -23,6 +23,7 @@ from proofmint.claims.lower.plan import ExactCall, Plan, PlanNode, PlanStep
 
 _ROWS_AT_ONCE = 2**14  # The arrays that are in use then stay in the processor's cache.
 _WIDE_BITS_AT_ONCE = 2**26  # for one node
+_UNMETERED = {Op.EXP_BOUND: real_bounds.exp_bound, Op.LOG_BOUND: real_bounds.log_bound}
 
 
 def _choose(condition: Values, a: Values, b: Values) -> Values:
@@ -89,7 +90,7 @@ def _clipped(node: PlanNode, values: Values) -> Values:
 
 def _called(node: PlanNode, call: ExactCall, values: Mapping[PlanNode, Values]) -> Values:
     """Return the exact value of a call on each row, or None where it has none within the node's range."""
-    function: Any = OPERATORS[call.term.op].evaluation
+    function: Any = _UNMETERED.get(call.term.op) or OPERATORS[call.term.op].evaluation
     mode, count = () if call.term.data is None else (call.term.data,), max(map(len, values.values()))
 
     def column(part: PlanNode | None) -> list[int]:

@@ -188,7 +188,7 @@ class ExactCompiler(ABC):
         seen = [value for value in nodes.values(trial) if value is not None]
         bits = max([max(abs(value.numerator), value.denominator).bit_length() for value in seen], default=0)
         most = 2 ** (bits + bits // 2 + 64)
-        is_signed = term.op is Op.LOG or call.arguments[0].node.least < 0
+        is_signed = term.op in (Op.LOG, Op.LOG_BOUND) or call.arguments[0].node.least < 0
         node = nodes.node(PlanStep.CALL, args, -most * is_signed, most, data=call)
 
         def work_out() -> Exact:

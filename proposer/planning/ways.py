@@ -84,6 +84,8 @@ def way_to_bound(known: Compiled, term: Term) -> Way | None:
             return Way("series", next(n for n in count(1) if factorial(n + 1) / SERIES_RADIUS ** (n + 1) > 2**sure))
         case Op.LOG:
             return Way("guess", min(bits // 2 - 2, _NEAR_GUESS_BITS), known.guessed_logarithm(args[0]))
+        case Op.EXP_BOUND | Op.LOG_BOUND | Op.RATIONAL_POWER:
+            raise LimitReached("the evaluator's own bounds are exact numbers")
         case Op.ROUND_DIGITS if not all(map(_is_whole_constant, args[1:])) or args[1].data < 1 or args[2].data < 2:
             raise LimitReached("the digits of a rounding vary")
         case Op.ROUND_DIGITS | Op.SHORTEST_DECIMAL:

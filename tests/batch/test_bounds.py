@@ -128,7 +128,14 @@ def test_rows_with_any_empty_cells_share_one_plan(results):
 @pytest.mark.parametrize("inner", ["root(x, 2, 0.1, down)", "round(n, x, up)"])
 def test_an_irrational_number_that_must_be_exact_leaves_a_row_unknown_on_every_path(paths_of, inner):
     rows = [{"a": Fraction(a), "r": Fraction(1, 2), "n": Fraction(3)} for a in (2, 3, 4, 5, 6, 7)]
-    assert paths_of(f"  f(x): {inner}\n  y: round(sqrt(n) + f(a ** r), 0.01, half_up)", rows) == {"single": 1}
+    assert paths_of(f"  f(x): {inner}\n  y: round(sqrt(n) + f(a ** r), 0.01, half_up)", rows) == {"wide": 1}
+
+
+def test_real_functions_of_numbers_of_any_size_take_a_plan(paths_of):
+    draw = random.Random(3)
+    long = [[Fraction(draw.getrandbits(draw.randint(8, 200)) + 1) for _ in "arn"] for _ in range(30)]
+    rows = [dict(zip("arn", row, strict=True)) for row in long]
+    assert paths_of("  y: round(sqrt(a / r) + log(n), 0.0001, half_up)", rows) == {"wide": 30}
 
 
 def test_a_claim_that_bounds_cannot_settle_is_not_refuted(run):

@@ -41,6 +41,7 @@ from proofmint.claims.lower.loops.bodies import PlanChooser
 from proofmint.claims.lower.loops.frames import Evaluation, FrameProgram
 from proofmint.claims.lower.loops.nested import Lists, Records, ValueColumn
 from proofmint.claims.lower.loops.rewriting import FrameRewriter, LinearDefinedness
+from proofmint.claims.lower.loops.unrounded import BoundedSums
 from proofmint.claims.lower.real_numbers import RealRewriter
 from proofmint.claims.lower.text_codes import TextNumbering
 
@@ -60,6 +61,7 @@ class ComputedCase:
         facts = {variables[var]: _coded(value, codes) for var, value in case.facts.items()}
         guesser = Evaluator(facts, case.most_steps)
         condition = rewrite(_with_folds_guessed(condition, guesser, facts))
+        condition = condition if asked is question else BoundedSums().of(condition)
         columns = {var: _column([value], var.sort) for var, value in facts.items()}
         evaluation = Evaluation(FrameProgram([condition]), columns, 1, choose)
         truth = evaluation.columns[condition]

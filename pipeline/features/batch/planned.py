@@ -50,7 +50,7 @@ class Planner:
         # One running value past 64 bits would slow every turn of all rows, so such rows get a run of their own.
         self._tries_narrow = any(part.op in (Op.FOLD, Op.SCAN) for part in reachable(terms))
         self.prover = PlanProver(z3, proving, seconds)
-        # Both are by the names of the cells. A rule with sums of powers has a program on bounds, and then an exact one.
+        # Both are by the names of the cells. A rule may have a program on bounds, and then an exact one.
         self._programs: dict[tuple[tuple[str, ...], bool], RowProgram | None] = {}
         self._seen: Counter[tuple[str, ...]] = Counter()
 
@@ -64,11 +64,11 @@ class Planner:
             yield group.rows[is_invalid]  # Its count may be huge.
             group = group.only(~is_invalid)
         if len(group.rows):
-            yield from self._attempt(group, bounds_sums=True, may_be_wide=False)
+            yield from self._attempt(group, on_bounds=True, may_be_wide=False)
 
-    def _attempt(self, group: RowGroup, *, bounds_sums: bool, may_be_wide: bool) -> Iterator[PlannedGroup | Rows]:
-        """Do as `compute`. The rows that this way does not settle go on to the next: wide plans, then exact sums."""
-        if (row := self._program(tuple(group.cells), bounds_sums)) is None:
+    def _attempt(self, group: RowGroup, *, on_bounds: bool, may_be_wide: bool) -> Iterator[PlannedGroup | Rows]:
+        """Do as `compute`. The rows that this way does not settle go on to the next: wide plans, then exact ones."""
+        if (row := self._program(tuple(group.cells), on_bounds)) is None:
             yield group.rows
             return
         rows, is_left = group.rows, np.ones(len(group.rows), bool)
@@ -79,35 +79,37 @@ class Planner:
         except TooManyItems as excess:
             if len(rows) > 1:
                 for piece in np.array_split(np.arange(len(rows)), min(len(rows), excess.share + excess.share // 8)):
-                    yield from self._attempt(group.only(piece), bounds_sums=bounds_sums, may_be_wide=may_be_wide)
+                    yield from self._attempt(group.only(piece), on_bounds=on_bounds, may_be_wide=may_be_wide)
                 return
         except (LimitReached, RecursionError):
             pass
         else:
-            is_left = ~computed.is_sound
+            is_left = computed.is_left
+            if (is_unsound := ~(computed.is_sound | is_left)).any():  # No other plan would find them sound.
+                yield rows[is_unsound]
             if computed.count:
                 theorems = tuple([self.prover.theorems[plan] for plan in computed.plans])
-                yield PlannedGroup(rows if computed.count == len(rows) else rows[~is_left], computed, theorems)
+                yield PlannedGroup(rows if computed.count == len(rows) else rows[computed.is_sound], computed, theorems)
         if not is_left.any():
             return
-        if may_be_wide and not row.bounds_sums:
+        if may_be_wide and not row.is_on_bounds:
             yield rows[is_left]
             return
         if not may_be_wide and is_left.mean() > 0.5:
             self._tries_narrow = False
-        yield from self._attempt(group.only(is_left), bounds_sums=bounds_sums and not may_be_wide, may_be_wide=True)
+        yield from self._attempt(group.only(is_left), on_bounds=on_bounds and not may_be_wide, may_be_wide=True)
 
     def _narrow(self, request: PlanRequest) -> PlanRunner | None:
         runner = self.prover.choose(request)
         return runner if runner and runner.is_narrow else None
 
-    def _program(self, names: tuple[str, ...], bounds_sums: bool) -> RowProgram | None:
-        if (key := (names, bounds_sums)) not in self._programs:
+    def _program(self, names: tuple[str, ...], on_bounds: bool) -> RowProgram | None:
+        if (key := (names, on_bounds)) not in self._programs:
             with self._proving:
                 try:
                     if key not in self._programs:
                         deadline = Deadline.after(self._seconds)
-                        self._programs[key] = RowProgram(self._check, names, deadline, bounds_sums=bounds_sums)
+                        self._programs[key] = RowProgram(self._check, names, deadline, on_bounds=on_bounds)
                 except (LimitReached, OutOfTime, RecursionError):
                     self._programs[key] = None
         return self._programs[key]
