@@ -12,6 +12,7 @@ from proofmint.claims.core.deadline import Deadline
 from proofmint.claims.core.errors import LimitReached, OutOfTime
 from proofmint.claims.core.feedback import Feedback
 from proofmint.claims.core.obligations import Question
+from proofmint.claims.core.reals import has_bounds
 from proofmint.claims.core.rule import Case, Level
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.loop import GRACE_SECONDS, feedback_on_limit
@@ -33,7 +34,8 @@ def confirm_by_values(
 
     Raises CheckerUnavailable.
     """
-    if case.listed_values < (_FOR_MANY if checkers.repeats_questions else _FOR_ONE)[checker]:
+    is_costly = checker is Level.Z3 and has_bounds([question.condition])  # Each item may need a series of its own.
+    if case.listed_values < (_FOR_MANY if checkers.repeats_questions or is_costly else _FOR_ONE)[checker]:
         return None
     checkers.show_work(f"{question.name}: {checker}")
     try:

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import proofmint
 from proofmint.claims.check.loader import load
 from proofmint.claims.core.arithmetic import Failure
 from proofmint.claims.core.deadline import Deadline
@@ -136,6 +137,15 @@ def test_real_functions_of_numbers_of_any_size_take_a_plan(paths_of):
     long = [[Fraction(draw.getrandbits(draw.randint(8, 200)) + 1) for _ in "arn"] for _ in range(30)]
     rows = [dict(zip("arn", row, strict=True)) for row in long]
     assert paths_of("  y: round(sqrt(a / r) + log(n), 0.0001, half_up)", rows) == {"wide": 30}
+
+
+def test_a_given_list_under_a_real_function_is_summed_on_bounds(write, monkeypatch):
+    proved = []
+    monkeypatch.setattr("proofmint.pipeline.kernel.rows.prove_plan", lambda *args: proved.append(prove_plan(*args)))
+    rule = "inputs: {xs: {list: integer}}\ndefine: {y: 'round(sum(sqrt(x) for x in xs), 0.01, half_up)'}\n"
+    rule += f"given: {{xs: {list(range(1, 101))}}}\nclaims: {{right: y == 671.46}}\n"
+    assert proofmint.verify(write(rule), cache=False).verified
+    assert proved
 
 
 def test_a_claim_that_bounds_cannot_settle_is_not_refuted(run):
