@@ -12,7 +12,7 @@ import numpy as np
 
 from proofmint.claims.core.terms import Op
 from proofmint.claims.lower.grids import common_step
-from proofmint.claims.lower.plan import FixedPoint, PlanNode
+from proofmint.claims.lower.plan import NARROW_LIMIT, FixedPoint, PlanNode
 from proofmint.proposer.planning.nodes import NodeBuilder
 
 NARROW_BITS = 60  # A sum of two such numbers is still a factor for a double-word step.
@@ -117,9 +117,11 @@ class FixedPointArithmetic:
 
     def _divided(self, node: PlanNode, divisor: int, *, up: bool) -> PlanNode:
         nodes = self._nodes
-        return nodes.div(
-            nodes.plus(node, nodes.const(divisor - 1)) if up and divisor > 1 else node, nodes.const(divisor)
-        )
+        if not up or divisor == 1:
+            return nodes.div(node, nodes.const(divisor))
+        if node.is_narrow and node.op is not Op.MUL and node.most + divisor > NARROW_LIMIT:  # The sum would be long.
+            return nodes.plus(nodes.div(node, nodes.const(divisor)), nodes.const(1))
+        return nodes.div(nodes.plus(node, nodes.const(divisor - 1)), nodes.const(divisor))
 
     def aligned(self, a: FixedPoint, b: FixedPoint) -> tuple[FixedPoint, FixedPoint]:
         """Return both with one step. Where it can, that keeps what is exact in either so."""

@@ -143,7 +143,7 @@ def test_a_given_list_under_a_real_function_is_summed_on_bounds(write, monkeypat
     proved = []
     monkeypatch.setattr("proofmint.pipeline.kernel.rows.prove_plan", lambda *args: proved.append(prove_plan(*args)))
     rule = "inputs: {xs: {list: integer}}\ndefine: {y: 'round(sum(sqrt(x) for x in xs), 0.01, half_up)'}\n"
-    rule += f"given: {{xs: {list(range(1, 101))}}}\nclaims: {{right: y == 671.46}}\n"
+    rule += f"given: {{xs: {[900] * 1200}}}\nclaims: {{right: y == 36000}}\n"
     assert proofmint.verify(write(rule), cache=False).verified
     assert proved
 

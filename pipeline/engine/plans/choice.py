@@ -51,7 +51,8 @@ class PlanKind:
         """Count lanes that found no plan, and return whether a draft is now worth its cost."""
         self.missed += request.count
         is_first = not request.tried if self.bits == NARROW_BITS else not self._has_held(request)
-        if is_first and not self.has_failed and self.bits != _LONG_BITS:  # Ranges grow by many bits at a time.
+        is_first &= self.bits != _LONG_BITS or not request.tried  # Long bounds seldom settle what others have left.
+        if is_first and not self.has_failed:  # Ranges grow by many bits at a time.
             return True
         return self.missed >= _WORTH_A_PLAN[self.bits] << self.drafts
 
