@@ -195,7 +195,8 @@ class RowProgram:
         self.sound = all_of([rewrite(terms.sound), *settled]) & unless_empty
         flags = (*self.holds.values(), *self.agrees.values(), *self.is_exact.values())
         self.program = FrameProgram([self.sound, *flags, *self.results.values()])
-        read = [*(one.term for one in (*check.results.values(), *check.rule.assumptions)), *check.claims.values()]
+        read = [*(named.term for named in check.results.values()), *check.claims.values()]
+        read += [assumed.term for assumed in check.rule.assumptions]
         self.is_on_bounds = sums.has_any or (on_bounds and has_bounds(read))
 
 
