@@ -48,8 +48,9 @@ class RowSet:
     def outside(rows: Rows, end: int) -> "RowSet":
         """Return the rows from 0 up to `end` that are not among `rows`."""
         inside = rows[rows < end]
-        first = np.setdiff1d(np.arange(min(end, len(inside) + _LISTED_ROWS)), inside)
-        return RowSet(end - len(inside), RowSet.of(first).first)
+        is_outside = np.ones(min(end, len(inside) + _LISTED_ROWS), bool)
+        is_outside[inside[(inside >= 0) & (inside < len(is_outside))]] = False
+        return RowSet(end - len(inside), RowSet.of(np.flatnonzero(is_outside)).first)
 
     def __add__(self, other: "RowSet") -> "RowSet":
         """Return the union with a set that has no row in common with this one."""
