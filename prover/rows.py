@@ -23,6 +23,8 @@ from proofmint.prover.row_conditions import RowCondition
 
 FEWEST_LANES = 20  # Setting up a step for columns costs as much as taking it for so many rows.
 _WIDEST_LANE = 1024  # bits
+_WIDEST_IN_STRETCH = 128  # bits of a column. Even measuring a product takes a step for each.
+_STEPS_TO_CARRY = 6  # for each column, to read the next lane and compare the two
 _HIGHEST_POWER = 8
 _ROW_STEPS_AT_ONCE = 10_000
 _BITS_AT_ONCE = 8 * 10**9  # The kernel keeps every number that it has worked out until the end of a chunk.
@@ -53,9 +55,9 @@ class _PreparedCondition:
         self.has_high_power = any(part.op is Op.POW and abs(part.args[1].data) > _HIGHEST_POWER for part in parts)
         self.tops: dict[tuple[Span, ...], int] = {}
 
-    def chunks(self, lanes: int, top: int) -> int:
+    def chunks(self, lanes: int, top: int, more_steps: int = 0) -> int:
         """Return in how many chunks the kernel can hold so many lanes."""
-        return -(-lanes * (8 * self.steps + 3 * top * self.long_steps) * (top + 1) // _BITS_AT_ONCE)
+        return -(-lanes * (8 * (self.steps + more_steps) + 3 * top * self.long_steps) * (top + 1) // _BITS_AT_ONCE)
 
 
 class LeanRowChecker:
@@ -112,11 +114,12 @@ class LeanRowChecker:
         """Check each chunk, or return False if lanes are too wide. Raise RowsRefused, LimitReached and OutOfTime."""
         wholes = [times(column.units, column.step.numerator) for column in columns]
         spans = tuple(_span_from_zero(units, column.step) for units, column in zip(wholes, columns, strict=True))
-        if (top := self._measured(prepared, spans)) is None:
+        if max(span.bits for span in spans) > _WIDEST_IN_STRETCH or (top := self._measured(prepared, spans)) is None:
             return False
         top = max(top, *(span.bits for span in spans))
         firsts, refused = np.flatnonzero(wholes[0] == 0), list[int]()
-        for first, stop in _chunks(firsts, len(wholes[0]), prepared.chunks(len(wholes[0]), top)):
+        chunks = prepared.chunks(len(wholes[0]), top, _STEPS_TO_CARRY * len(columns))
+        for first, stop in _chunks(firsts, len(wholes[0]), chunks):
             chunk = [units[first:stop] for units in wholes]
             if not self.kernel.check(prepared.condition, spans, chunk, top, self._seconds):
                 lanes = self.kernel.failing_lanes(prepared.condition, spans, chunk, top, self._seconds)

@@ -37,7 +37,7 @@ POWER_PARTS = 10**20  # A power's bounds count so many parts of 1, as in PowerHi
 _ROUNDING_PARTS = 10**7  # One rounding in so many is too near a tie for bounds that count such parts.
 _FURTHEST_MISSING = 64
 _LONGEST_POWER = 2**21  # bits
-_LONGEST_BOUND = 256  # bits
+_LONGEST_BOUND = 128  # bits
 
 
 class _TotalDivision(Flattener):

@@ -180,3 +180,9 @@ def test_rows_are_split_between_chunks_and_parts_but_none_is_lost(run, lean_chec
     report = run(LOAN, json.dumps([loan(10**5, 1, int(count)) for count in counts]), checkers=lean_checkers)
     assert report.verified and paths(report) == {"fast": 30}
     assert len(checked) > 1 and sum(statement.count for statement, _, _ in checked) == 30
+
+
+def test_states_too_long_for_lanes_are_never_sent(run, lean_checkers, checked):
+    report = run(LOAN, json.dumps([loan(10**5 + at, 900, 40) for at in range(2)]), checkers=lean_checkers)
+    assert report.verified and paths(report) == {"single": 2}
+    assert [is_accepted for _, _, is_accepted in checked] == [False]
