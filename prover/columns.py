@@ -33,7 +33,7 @@ class Span:
 
 
 @dataclass
-class _Bundle:
+class _ColumnBundle:
     """Columns side by side in one number for each lane, or for each run of lanes. They take `used` bits."""
 
     cells: NDArray[Any]
@@ -49,7 +49,7 @@ def _table(spans: Sequence[Span], units: Sequence[NDArray[Any]], top: int) -> di
     count = len(units[0])
     starts = np.union1d(np.flatnonzero(units[0] == 0), [0, count])
     has_long_runs = len(starts) * _SHORTEST_RUN <= count
-    bundles: list[_Bundle] = []
+    bundles: list[_ColumnBundle] = []
     columns = []
     for span, values in zip(spans, units, strict=True):
         if len(values) != count or not span.base <= int(values.min()) <= int(values.max()) < span.base + 2**span.bits:
@@ -61,7 +61,7 @@ def _table(spans: Sequence[Span], units: Sequence[NDArray[Any]], top: int) -> di
         room = min(_WORD_BITS, top) - span.bits
         at = next((at for at, one in enumerate(bundles) if one.is_runs == is_runs and one.used <= room), len(bundles))
         if at == len(bundles):
-            bundles.append(_Bundle(lanes, is_runs))
+            bundles.append(_ColumnBundle(lanes, is_runs))
         else:
             bundles[at].cells = bundles[at].cells | (lanes << bundles[at].used)
         columns.append(asdict(span) | {"bundle": at, "start": bundles[at].used})

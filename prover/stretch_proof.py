@@ -11,11 +11,11 @@ from proofmint.claims.lower.stretch_draft import (
     Applied,
     AtEachTurn,
     BeforeFirst,
-    Checked,
-    Constructor,
     HintedPower,
+    LaneCheck,
     PowerPart,
     Proof,
+    RecordMaker,
     StretchDraft,
 )
 from proofmint.prover.kernel_terms import KernelTerm, KernelTerms
@@ -53,7 +53,7 @@ class TieWriter:
 
     def _take_apart(self, conditions: Sequence[Term], proof: KernelTerm, is_turn: bool) -> None:
         if len(conditions) < 2:
-            self._written.update({Checked(condition, is_turn): proof for condition in conditions})
+            self._written.update({LaneCheck(condition, is_turn): proof for condition in conditions})
             return
         halves = {"left": conditions[: len(conditions) // 2], "right": conditions[len(conditions) // 2 :]}
         both = [self._terms.value(conjunction(half)) for half in halves.values()]
@@ -80,13 +80,13 @@ class TieWriter:
                 return self._fact("before", False, terms.digits(self._places[items]))
             case HintedPower():
                 return self._power(proof)
-            case Constructor(record, given, True):
+            case RecordMaker(record, given, True):
                 return terms.function_type(
                     [terms.type(arg.sort) for arg in record.args[given:]], terms.type(record.sort)
                 )
-            case Constructor(record, given):
+            case RecordMaker(record, given):
                 return terms.apply(terms.record_function(record), *map(terms.value, record.args[:given]))
-            case Checked():
+            case LaneCheck():
                 raise ValueError("a proof cites a condition that the lanes do not check")
             case Term():
                 return terms.value(proof)

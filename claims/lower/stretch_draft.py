@@ -32,7 +32,7 @@ class AtEachTurn:
 
 
 @dataclass(frozen=True)
-class Checked:
+class LaneCheck:
     """The proof that a condition is true, which is one of the draft's `first`, or of its `each` if `is_turn`."""
 
     condition: Term
@@ -64,7 +64,7 @@ class HintedPower:
 
 
 @dataclass(frozen=True)
-class Constructor:
+class RecordMaker:
     """The constructor of a record, applied to its first fields. With `is_type`, the type of that function."""
 
     record: Term
@@ -72,7 +72,7 @@ class Constructor:
     is_type: bool = False
 
 
-Proof = Applied | AtEachTurn | Checked | BeforeFirst | HintedPower | Constructor | Term | Sort | Mode
+Proof = Applied | AtEachTurn | LaneCheck | BeforeFirst | HintedPower | RecordMaker | Term | Sort | Mode
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from proofmint.claims.core.errors import LimitReached
 from proofmint.claims.core.recursion import recursive
 from proofmint.claims.core.terms import NUMBER, ONE, ZERO, Op, Term, choose, item, make
 from proofmint.claims.lower.stretch_draft import INDEX, HintedPower, PowerPart, Proof, applied
-from proofmint.proposer.cuts.hints import POWER_PARTS, Hints
+from proofmint.proposer.cuts.hints import POWER_PARTS, HintColumns
 
 _HIGHEST_PLAIN_POWER = 8  # Lanes multiply out a power that is no higher.
 _ARITHMETIC = (Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.NEG, Op.MIN, Op.MAX, Op.IF, Op.POW)
@@ -27,9 +27,9 @@ class Bounded(NamedTuple):
 
 
 class PowerBounds:
-    """Bounds the powers in a row's first lane, or at each of so many `turns`. Each method raises as `Hints` do."""
+    """Bounds the powers in a row's first lane, or at each of so many `turns`. Each method raises as `HintColumns` do."""
 
-    def __init__(self, hints: Hints, turns: Term | None, prove: Callable[[Term], Proof]) -> None:
+    def __init__(self, hints: HintColumns, turns: Term | None, prove: Callable[[Term], Proof]) -> None:
         """Take the function that has the lanes check a condition."""
         self._hints, self._turns, self._prove = hints, turns, prove
         self._known: dict[Term, Bounded] = {}

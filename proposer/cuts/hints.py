@@ -65,7 +65,7 @@ class HintPrograms:
         return self._programs[terms]
 
 
-class Hints:
+class HintColumns:
     """The hints for one statement. A method's `turns` is the count of the loop whose `INDEX` a term reads, or None.
 
     Each may raise LimitReached, TooManyItems and OutOfTime.

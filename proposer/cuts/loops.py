@@ -16,16 +16,16 @@ from proofmint.claims.lower.stretch_draft import (
     LAST,
     AtEachTurn,
     BeforeFirst,
-    Checked,
-    Constructor,
+    LaneCheck,
     Proof,
+    RecordMaker,
     StretchDraft,
     applied,
 )
 from proofmint.claims.lower.stretches import StatedList, StretchStatement
 from proofmint.claims.lower.unrolling import UNROLLED_OPS, DependsOnData, FilterUnroller
 from proofmint.proposer.cuts.bounds import PowerBounds, Uncut
-from proofmint.proposer.cuts.hints import HintPrograms, Hints
+from proofmint.proposer.cuts.hints import HintColumns, HintPrograms
 
 _SETTLING = (Op.WHOLE, Op.LE, Op.LT, Op.EQ)
 _NEXT = INDEX + 1
@@ -67,7 +67,7 @@ class StretchDrafter:
                 self._goals[key] = keeper.flat(statement.condition)
             if (goal := self._goals[key]) is None:
                 return None
-            draft = _Cuts(keeper, Hints(statement, self._programs)).draft(goal)
+            draft = _Cuts(keeper, HintColumns(statement, self._programs)).draft(goal)
         except (DependsOnData, Uncut):
             draft = None
         if draft is None or not (draft.hints or statement.lists):
@@ -78,9 +78,9 @@ class StretchDrafter:
 class _Cuts:
     """The cuts in one statement. A method's `turns` is the count of the loop that `INDEX` counts, or None."""
 
-    def __init__(self, keeper: _LoopKeeper, hints: Hints) -> None:
+    def __init__(self, keeper: _LoopKeeper, hints: HintColumns) -> None:
         self._flat, self._hints = keeper.flat, hints
-        self._checked: dict[Checked, None] = {}
+        self._checked: dict[LaneCheck, None] = {}
         self._bounds: dict[Term | None, PowerBounds] = {}
         self._cuts: dict[tuple[Term, Term | None], tuple[Term, Proof]] = {}
         self._loops: dict[tuple[Term, ...], tuple[Term, list[Proof]]] = {}
@@ -108,7 +108,7 @@ class _Cuts:
 
     def _check(self, condition: Term, guard: Term | None) -> Proof:
         """Have the first lane check a condition, or each turn of which the guard is true. Return the proof."""
-        checked = Checked(self._flat(guard.implies(condition) if guard else condition), guard is not None)
+        checked = LaneCheck(self._flat(guard.implies(condition) if guard else condition), guard is not None)
         self._checked[checked] = None
         return applied("Cut.follows", guard, condition, checked, GUARD) if guard else checked
 
@@ -170,10 +170,10 @@ class _Cuts:
             return applied(name, found, hinted, self._prove(found.eq(hinted), turns))
         names = tuple([name for name, _ in sort.fields])
         record = make(Op.RECORD, *[field(found, name) for name in names], data=names, sort=sort)
-        proof: Proof = applied("Cut.same", Constructor(record, 0, is_type=True), Constructor(record, 0))
+        proof: Proof = applied("Cut.same", RecordMaker(record, 0, is_type=True), RecordMaker(record, 0))
         for at, (a, b) in enumerate(zip(record.args, hinted.args, strict=True)):
-            types = a.sort, Constructor(record, at + 1, is_type=True)
-            functions = Constructor(record, at), Constructor(hinted, at)
+            types = a.sort, RecordMaker(record, at + 1, is_type=True)
+            functions = RecordMaker(record, at), RecordMaker(hinted, at)
             proof = applied("Cut.sameApplied", *types, *functions, a, b, proof, self._same(a, b, turns))
         return proof
 

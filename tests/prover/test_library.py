@@ -163,7 +163,7 @@ def test_each_indexed_theorem_exists_and_needs_only_the_three_axioms(tmp_path):
     rows = [line.split("|")[1] for line in (ROOT / "docs/theorems.md").read_text().splitlines() if line[:3] == "| `"]
     theorems = re.findall(r"`([\w.]+)`", " ".join(rows))
     (path := tmp_path / "Axioms.lean").write_text(
-        "import Proofmint\n" + "".join(f"#print axioms Proofmint.{name}\n" for name in theorems)
+        "import Proofmint\nimport Checker.Rows\n" + "".join(f"#print axioms Proofmint.{name}\n" for name in theorems)
     )
     used = re.findall(r"[\w.]+", " ".join(re.findall(r"axioms: \[(.*?)\]", _plain_lean(path), re.DOTALL)))
     assert len(theorems) > 50
