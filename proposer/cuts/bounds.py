@@ -27,7 +27,7 @@ class Bounded(NamedTuple):
 
 
 class PowerBounds:
-    """Bounds the powers in a row's first lane, or at each of so many `turns`. Each method raises as `HintColumns` do."""
+    """Bounds the powers in a row's first lane, or at each of so many `turns`. It raises as `HintColumns` do."""
 
     def __init__(self, hints: HintColumns, turns: Term | None, prove: Callable[[Term], Proof]) -> None:
         """Take the function that has the lanes check a condition."""
