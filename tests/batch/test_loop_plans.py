@@ -12,7 +12,7 @@ from proofmint.claims.core.terms import Op
 from proofmint.claims.lower.integer_columns import Amounts
 from proofmint.claims.lower.loops import frames, list_steps, nested, turns
 from proofmint.claims.lower.loops.nested import Lists
-from proofmint.pipeline.features.batch import checking
+from proofmint.pipeline.features.batch import block_check
 from proofmint.z3_checks.plan import WrongPlan, prove_plan
 from tests.differential.loop_rules import trial
 
@@ -51,13 +51,13 @@ def paths(report):
 @pytest.fixture
 def plans(monkeypatch):
     """Collect the plans that rows were judged by."""
-    found, judge = {}, checking.on_rows
+    found, judge = {}, block_check.on_rows
 
     def on_rows(rows, theorems):
         found.update(dict.fromkeys(getattr(rows, "plans", ())))
         return judge(rows, theorems)
 
-    monkeypatch.setattr(checking, "on_rows", on_rows)
+    monkeypatch.setattr(block_check, "on_rows", on_rows)
     return found
 
 

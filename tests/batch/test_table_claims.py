@@ -9,7 +9,7 @@ import pytest
 from proofmint.claims.check.loader import load
 from proofmint.claims.core.evaluator import Evaluator
 from proofmint.claims.core.types import CONTENT, PRESENT
-from proofmint.pipeline.features.batch import checking
+from proofmint.pipeline.features.batch import block_check
 from proofmint.pipeline.features.batch.across import by_keys, kept_table, table_claims
 from proofmint.pipeline.features.batch.sources import text
 from proofmint.pipeline.support.files import DiskFiles
@@ -172,8 +172,8 @@ def test_a_claim_needs_rows_and_single_values(run, rule, rows, said):
 
 
 def _lose_a_row(monkeypatch):
-    real = checking.KeptRows
-    monkeypatch.setattr(checking, "KeptRows", lambda rows, *more: replace(real(rows, *more), offsets=rows[1:]))
+    real = block_check.KeptRows
+    monkeypatch.setattr(block_check, "KeptRows", lambda rows, *more: replace(real(rows, *more), offsets=rows[1:]))
 
 
 @pytest.mark.parametrize(

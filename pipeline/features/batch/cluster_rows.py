@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from proofmint.claims.check.loader import load
 from proofmint.claims.syntax.lock_signatures import NO_REVIEWERS
 from proofmint.pipeline.engine.checkers import Checkers, Options
-from proofmint.pipeline.features.batch.checking import PartChecker, TableSetup
+from proofmint.pipeline.features.batch.checking import PartChecker
 from proofmint.pipeline.features.batch.cluster import ClusterTask, connected, kept
 from proofmint.pipeline.features.batch.sources.table import Part
+from proofmint.pipeline.features.batch.table_checkers import TableSetup
 from proofmint.pipeline.features.batch.tally import Tally
 from proofmint.pipeline.features.batch.workers import Workers, usual_threads
 from proofmint.pipeline.kernel.rows import from_worker

@@ -9,7 +9,6 @@ from proofmint.claims.check.loader import Files
 from proofmint.claims.core.errors import CheckerUnavailable, InvalidInput
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.verification import invalid_report, unrecorded
-from proofmint.pipeline.features.batch.checking import TableSetup
 from proofmint.pipeline.features.batch.invoices.opening import name_of, open_rows
 from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
 from proofmint.pipeline.features.batch.moving.table_options import JoinedFiles
@@ -18,6 +17,7 @@ from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.writers import format_of, refusal
 from proofmint.pipeline.features.batch.run import ShowRowsDone, TableRun
 from proofmint.pipeline.features.batch.sources.opening import STANDARD_INPUT
+from proofmint.pipeline.features.batch.table_checkers import TableSetup
 from proofmint.pipeline.features.batch.workers import Workers
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.records.output_kinds import CERTIFICATE, RESULTS

@@ -19,7 +19,7 @@ from proofmint.pipeline.engine.outcome import Outcome
 from proofmint.pipeline.engine.run import Run
 from proofmint.pipeline.features.batch.across.kept_table import KeptTable
 from proofmint.pipeline.features.batch.across.table_claims import table_claim_outcome
-from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals, TableSetup
+from proofmint.pipeline.features.batch.checking import PartChecker, PartWithTotals
 from proofmint.pipeline.features.batch.evidence import Spellings, guess_spellings, settle_spellings
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, documents_in
 from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files, totals_by_currency
@@ -49,6 +49,7 @@ from proofmint.pipeline.features.batch.summary import (
     totals_outcome,
     warnings_of,
 )
+from proofmint.pipeline.features.batch.table_checkers import TableSetup
 from proofmint.pipeline.features.batch.tally import Tally
 from proofmint.pipeline.features.batch.totals_outline import RowPattern
 from proofmint.pipeline.features.batch.totals_rows import TotalsFinder

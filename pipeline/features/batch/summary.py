@@ -11,7 +11,6 @@ from proofmint.claims.core.source import quoted
 from proofmint.claims.core.values import unit_of
 from proofmint.claims.lower.rows import RowRule
 from proofmint.pipeline.engine.outcome import Outcome
-from proofmint.pipeline.features.batch.checking import TableSetup
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.header_matching import ignored_columns
 from proofmint.pipeline.features.batch.report import (
@@ -26,6 +25,7 @@ from proofmint.pipeline.features.batch.report import (
 from proofmint.pipeline.features.batch.row_view import written_name
 from proofmint.pipeline.features.batch.sources.table import RowSet, SourceTable, add_rows
 from proofmint.pipeline.features.batch.spelling import Spelling
+from proofmint.pipeline.features.batch.table_checkers import TableSetup
 from proofmint.pipeline.features.batch.tally import RowFinding, RowPathName, Tally, written
 from proofmint.pipeline.kernel.rows import count_rows, on_all_rows
 from proofmint.pipeline.kernel.rules import EXACT
