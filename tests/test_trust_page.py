@@ -20,6 +20,7 @@ USES = {
         "pipeline/features/batch/sources/* pipeline/features/batch/invoices/* pipeline/support/invoices/*"
         " pipeline/features/batch/{reading,spelling,evidence,amounts,stored_numbers}"
         " pipeline/features/batch/{columns,arrays,opened_table,layout,near_names,checks,leaves,single,planned,checking}"
+        " pipeline/features/batch/{block_check,table_checkers}"
         " pipeline/features/batch/{near_texts,fault_places,field_columns,field_keys,set_values,spreading,clock_cells}"
         " pipeline/features/batch/{tally,workers,run,summary,job} pipeline/features/batch/results/*"
         " claims/core/strict_json pipeline/features/batch/effect/* pipeline/features/batch/{recording,watching}"
