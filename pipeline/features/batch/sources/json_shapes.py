@@ -26,11 +26,11 @@ _NO_PLAIN_BYTE = re.compile(rb"[^0-9A-Za-z_]")
 
 
 @dataclass
-class _Place:
+class _SeenAt:
     """What was seen at one place in the records."""
 
-    fields: dict[str, "_Place"] = field(default_factory=dict)
-    item: "_Place | None" = None
+    fields: dict[str, "_SeenAt"] = field(default_factory=dict)
+    item: "_SeenAt | None" = None
 
     def pattern(self) -> str:
         """Return the pattern of a value at this place."""
@@ -49,7 +49,7 @@ class LineShape:
     """The keys of some records, and how they nest. Keys past a limit are left out, so their lines do not fit."""
 
     def __init__(self) -> None:
-        self._top, self._copies, self._key_characters = _Place(), 0, 0
+        self._top, self._copies, self._key_characters = _SeenAt(), 0, 0
 
     def add(self, record: dict[str, object]) -> None:
         """Let lines with the keys of this record fit."""
@@ -59,14 +59,14 @@ class LineShape:
         """Return the pattern for `fitting`, or None if no line fits."""
         return rf"\A ?{self._top.object_pattern()} ?,?\r?\n?\z" if self._top.fields else None
 
-    def _add(self, place: _Place, value: object, copies: int) -> None:
+    def _add(self, place: _SeenAt, value: object, copies: int) -> None:
         """Add what is within a value, of which the pattern would hold so many copies."""
         if self._copies + copies > _MOST_COPIES:
             return
         if isinstance(value, list):
             for item in value:
                 if place.item is None:
-                    place.item, self._copies = _Place(), self._copies + copies
+                    place.item, self._copies = _SeenAt(), self._copies + copies
                 if isinstance(item, dict | list):
                     self._add(place.item, item, 2 * copies)
         elif isinstance(value, dict):
@@ -76,7 +76,7 @@ class LineShape:
                     is_full = self._copies >= _MOST_COPIES or self._key_characters + size > _MOST_KEY_CHARACTERS
                     if is_full or len(key) > _LONGEST_KEY:
                         continue
-                    place.fields[key] = _Place()
+                    place.fields[key] = _SeenAt()
                     self._copies, self._key_characters = self._copies + copies, self._key_characters + size
                 if isinstance(part, dict | list):
                     self._add(place.fields[key], part, 2 * copies)
