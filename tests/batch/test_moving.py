@@ -20,6 +20,7 @@ from proofmint.pipeline.features.batch.moving.table_options import options_by_ta
 from proofmint.pipeline.features.batch.sources import text
 from proofmint.pipeline.frontends.api.claims import replay
 from proofmint.pipeline.frontends.api.tables import batch
+from proofmint.pipeline.frontends.cli.table_text import render_batch
 
 DOUBLE = "inputs: {%s n: integer}\ndefine: {twice: 2 * n}\ntable: {%s}\n"
 REGISTER = """
@@ -484,3 +485,18 @@ def test_a_key_that_a_sheet_shows_otherwise_joins_nothing_in_silence(run, tmp_pa
         sheet.write(1, 0, stored, book.add_format({"num_format": shown}))
         sheet.write(1, 1, 4)
     assert said in run(TIPS % "", f"id\n{written}\n", tables={"t": tmp_path / "t.xlsx"}).errors[0].message
+
+
+def test_two_sheets_of_one_workbook_are_told_apart(write, tmp_path):
+    sheets = {"Pay": [("id", "paid"), ("a", 1), ("b", 0)], "Hours": [("id", "hours"), ("a", 1), ("b", "x"), ("c", 1)]}
+    with xlsxwriter.Workbook(book := str(tmp_path / "book.xlsx")) as workbook:
+        for name, rows in sheets.items():
+            sheet = workbook.add_worksheet(name)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    rule = "inputs: {hours: {list: number}}\ndefine: {paid: sum(hours)}\ntable: {join: {hours: {table: t, on: [id]}}}"
+    report = batch(write(rule), book, sheet="Pay", tables={"t": book}, table_options={"t": {"sheet": "Hours"}})
+    shown = render_batch(report)
+    assert f"no row of sheet `Pay` of {book}: row 4 of sheet `Hours` of {book}" in shown
+    assert f"on row 3 of sheet `Hours` of {book}" in shown and "skipped" not in shown
+    assert report.rows.problems[0].file == report.rows.key_faults[0].file == book

@@ -58,7 +58,7 @@ def _rows_of(column: Column, row: int) -> str:
     if column.domain.content.item:
         rows = origin.rows[column.item_offsets[row] : column.item_offsets[row + 1]]
     if not len(rows) or rows[0] < 0:
-        return f"; no row of {origin.file} matches"
+        return f"; no row of {origin.table} matches"
     stretches = np.split(rows, np.flatnonzero(np.diff(rows) != 1)[:_MOST_STRETCHES] + 1)
     said = [
         f"{one[0]} to {one[-1]}" if len(one) > 2 else ", ".join(map(str, one)) for one in stretches[:_MOST_STRETCHES]
@@ -76,4 +76,4 @@ def _on_row(origin: CellOrigin, place: int, fault: str) -> RowFinding:
 
 
 def _of(origin: CellOrigin) -> str:
-    return f" of {origin.file}" if origin.file else ""
+    return f" of {origin.table}" if origin.table else ""

@@ -72,9 +72,16 @@ def left_unchecked(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator
     for name, count in rows.by_default.items():
         where = f"{count:,} row{'s' * (count != 1)}" + ", as there is no column" * (name in rows.without_column)
         yield ("default", f"{name} = {written_value(defaults[name])}: in {where}", "yellow")
-    yield from (("skipped", _passed_over(one), None) for one in rows.passed_over)
+    yield from (("skipped", _passed_over(one), None) for one in _not_read(rows, rows))
     for table in rows.tables:
-        yield from _joined(table)
+        yield from _joined(table, rows)
+
+
+def _not_read(table: RowsReport | JoinedTable, rows: RowsReport) -> list[PassedOver]:
+    """Return what the table passed over, but for the sheets that the run read as other tables."""
+    tables: list[RowsReport | JoinedTable] = [rows, *rows.tables]
+    read = {one.read_as.get("sheet") for one in tables if one.file == table.file}
+    return [one for one in table.passed_over if one.sheet is None or one.sheet not in read]
 
 
 def with_open_ones_joined(claims: Sequence[ClaimReport]) -> list[ClaimReport]:
@@ -114,13 +121,13 @@ def _lines(rows: RowsReport, defaults: dict[str, JsonValue]) -> Iterator[str]:
         yield labelled("wrote", f"{rows.results}  (the results)", "green")
 
 
-def _joined(table: JoinedTable) -> Iterator[tuple[str, str, None]]:
+def _joined(table: JoinedTable, rows: RowsReport) -> Iterator[tuple[str, str, None]]:
     unmatched = f", of which {table.unmatched:,} match{'es' * (table.unmatched == 1)} none" * bool(table.unmatched)
     counted = f"{table.total:,} row{'s' * (table.total != 1)}{unmatched}"
     yield "joined", f"{table.input}: {table.file}  ({_read_as(table)}), {counted}", None
     if table.unchecked_columns:
         yield "unchecked", f"in {table.file}: {listing(quoted(one.header) for one in table.unchecked_columns)}", None
-    yield from (("skipped", f"in {table.file}, {_passed_over(one)}", None) for one in table.passed_over)
+    yield from (("skipped", f"in {table.file}, {_passed_over(one)}", None) for one in _not_read(table, rows))
 
 
 def _read_as(rows: RowsReport | JoinedTable) -> str:

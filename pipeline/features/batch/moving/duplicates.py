@@ -102,7 +102,7 @@ class UniqueKey:
                 file=table.file,
                 row=table.row(place),
                 first_row=table.row(first),
-                reason=f"row {table.row(first)} and row {table.row(place)} of {table.file} both have {shown}",
+                reason=f"row {table.row(first)} and row {table.row(place)} of {table.name} both have {shown}",
             )
             for place, first, shown in found
         )

@@ -178,7 +178,8 @@ class Joiner:
         faults = {row: self._fault(lookup, at, shown) for row, at, shown in keys}
         offsets, places = stretches(starts, np.where(is_wrong, 0, counts)) if self._is_list else (None, starts)
         rows = lookup.rows.narrowed(sides.items.columns.values()).only(places)
-        origin = sides.items.origin(rows, sides.theirs.table.file, sides.theirs.table.first_row, self._headers)
+        table = sides.theirs.table
+        origin = replace(sides.items.origin(rows, table.file, table.first_row, self._headers), table=table.name)
         items: Cells = sides.items.cells(rows)
         if offsets is not None:
             items = ListCells(items=items, offsets=offsets, origin=origin)
@@ -195,13 +196,13 @@ class Joiner:
         sides, count = self._sides, lookup.counts[found]
         name, table = sides.join.input.name, sides.theirs.table
         if not count:
-            return f"`{name}`: no row of {table.file} has {shown}"
+            return f"`{name}`: no row of {table.name} has {shown}"
         if self._is_list:
             return (
-                f"`{name}`: more than {limits.LIST_ITEMS:,} rows of {table.file} have {shown}, and no list holds more"
+                f"`{name}`: more than {limits.LIST_ITEMS:,} rows of {table.name} have {shown}, and no list holds more"
             )
         first, second = map(table.row, lookup.rows.places[lookup.starts[found] :][:2])
-        return f"`{name}` takes one row, and row {first} and row {second} of {table.file} both have {shown}"
+        return f"`{name}` takes one row, and row {first} and row {second} of {table.name} both have {shown}"
 
     def _close(self, lookup: _Lookup) -> None:
         """Note which rows of a range were taken, once every row that could take them has gone by."""
@@ -246,17 +247,17 @@ class Joiner:
                 file=table.file,
                 row=table.row(place),
                 count=count,
-                reason=f"row {table.row(place)} of {table.file} has {shown}"
+                reason=f"row {table.row(place)} of {table.name} has {shown}"
                 + f", like {count - 1:,} more" * (count > 1),
             )
             for place, count, shown in self._first_unmatched
         )
-        what = f"{'row matches' if self.unmatched == 1 else 'rows match'} no row of {sides.ours.table.file}"
+        what = f"{'row matches' if self.unmatched == 1 else 'rows match'} no row of {sides.ours.table.name}"
         why_false, why_open = in_a_sentence(self.unmatched, faults, what), None
         if why_false and self._has_unreadable:
             why_false, why_open = None, f"{why_false}. They may belong to a row whose key cannot be read"
         elif not self._rows.count:
-            why_open = f"{table.file} has no rows; if it may be empty, add `unmatched: allowed` to the join"
+            why_open = f"{table.name} has no rows; if it may be empty, add `unmatched: allowed` to the join"
         return KeyFinding(
             claim=sides.join.claim,
             line=sides.join.place.line,

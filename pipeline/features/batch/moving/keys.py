@@ -36,7 +36,7 @@ from proofmint.pipeline.features.batch.moving.key_texts import (
 )
 from proofmint.pipeline.features.batch.notation.date_patterns import order_of
 from proofmint.pipeline.features.batch.reading import EVERY_COLUMN, DateOrder, Reading, Unreadable
-from proofmint.pipeline.features.batch.sources.table import Cells
+from proofmint.pipeline.features.batch.sources.table import Cells, SourceTable
 from proofmint.pipeline.features.batch.spelling import Spelling, WrongGuess
 
 KEY = "key"  # This mark holds the number of the key by which rows are being moved.
@@ -55,6 +55,12 @@ class TablePlaces:
 
     file: str
     first_row: int
+    name: str  # Messages call it so. That is the file, with the sheet if it has several.
+
+    @staticmethod
+    def of(file: str, table: SourceTable) -> "TablePlaces":
+        name = f"sheet {quoted(table.how['sheet'])} of {file}" if table.passed_sheets else file
+        return TablePlaces(file, table.first_row, name)
 
     def row(self, place: int) -> int:
         return self.first_row + int(place)
@@ -234,7 +240,7 @@ class RowKey:
 
     def _in_doubt(self, part: KeyPart, other: "RowKey", cell: _Cell, its: _Cell, doubt: str) -> InvalidInput:
         """Return the error for a cell of this key and one of `other`. `doubt` has a gap for the key's name."""
-        where = f"row {other.table.row(its[0])}" + f" of {other.table.file}" * (other.table != self.table)
+        where = f"row {other.table.row(its[0])}" + f" of {other.table.name}" * (other.table != self.table)
         cells = f"{quoted(cell[1])} here and {quoted(its[1])} on {where}"
         message = f"in the column {quoted(part.header)}, {cells} {doubt.format(quoted(part.name))}"
         return self.table.error("bad-value", message, cell[0])

@@ -106,7 +106,7 @@ class OtherTable:
             table = file.source.table({header_key(reading.columns.get(name, name)) for name in names}, reading)
             self.table = with_inner_columns(table, [*reading.columns.values(), *reading.ignore])
             self.reading = with_real_headers(self.table, reading, dict(item_of(join.input.domain).content.fields))
-            self.places = TablePlaces(file.name, table.first_row)
+            self.places = TablePlaces.of(file.name, table)
             self.found = self._columns(names)
         fields = [name for name, _ in item_of(join.input.domain).content.fields]
         items = {name: self.found[name] for name in fields if name in self.found}

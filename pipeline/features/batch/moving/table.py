@@ -76,7 +76,7 @@ class MovedTable:
 
     def __init__(self, name: str, moved: MovedLayout, file: ClaimFile) -> None:
         self._moved, self._file, lines = moved, file, moved.lines
-        self._places, self._seed = TablePlaces(name, lines.first_row), 0
+        self._places, self._seed = TablePlaces.of(name, lines), 0
         self.headers, self.first_row, self.size, self.how = moved.headers, lines.first_row, 1, dict(lines.how)
         self.inner_keys = [key for key in lines.inner_keys if key[0] in self.headers]
         self.passed_rows, self.passed_sheets = lines.passed_rows, lines.passed_sheets

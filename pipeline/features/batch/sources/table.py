@@ -75,6 +75,7 @@ class CellOrigin:
     file: str | None  # It is None for the table that is checked.
     rows: Rows  # These are row numbers, one for each cell, record or item.
     headers: Mapping[str, str]  # The key is a field's name, or empty for what has no fields.
+    table: str | None = None  # Messages call the other table so.
 
     def only(self, places: Rows) -> "CellOrigin":
         """Return the origin of these cells, records or items."""
