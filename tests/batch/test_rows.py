@@ -180,3 +180,13 @@ def test_published_tables(shared, run, name):
     report = run(table.with_suffix(".yaml").read_text(), table)
     assert report.status == expected["status"]
     assert expected["rows"].items() <= report.rows.model_dump().items()
+
+
+def test_a_flat_run_imports_nothing_that_moves_or_carries_rows(write, pay, pay_rows):
+    paths = write(pay, "rule.yaml"), write("".join(",".join(row) + "\n" for row in pay_rows(3)), "rows.csv")
+    script = (
+        "import sys, proofmint; assert proofmint.batch(*sys.argv[1:]);"
+        "print([name.rpartition('.')[2] for name in sys.modules if '.moving.' in name or '.across.carry' in name])"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "['table_options']\n", done.stderr

@@ -9,7 +9,7 @@ Invariants:
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from proofmint.claims.lower.integer_columns import Amounts, Lanes, Rows
 from proofmint.claims.lower.loops.nested import ValueColumn, column_of, value_at
 from proofmint.claims.lower.rows import EvaluatedRow
 from proofmint.pipeline.features.batch import single
-from proofmint.pipeline.features.batch.across.carrying import Carried
 from proofmint.pipeline.features.batch.across.stacking import shortened
 from proofmint.pipeline.features.batch.columns import Column, Texts
 from proofmint.pipeline.features.batch.leaves import RowGroup, groups_of
@@ -48,6 +47,9 @@ from proofmint.pipeline.kernel.rows import JudgedRows, count_rows, on_rows
 from proofmint.pipeline.kernel.rules import EXACT
 from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status
+
+if TYPE_CHECKING:
+    from proofmint.pipeline.features.batch.across.carrying import Carried
 
 UNSANDBOXED = "Lean ran without a sandbox; see `verify doctor`"
 _KEPT_AT_ONCE = 512  # An evaluated row holds all its steps, so it is soon dropped.
@@ -100,7 +102,7 @@ class BlockCheck:
             self.tally.results = lines.with_places(block) if block.is_moved else form.encoded(lines.columns)
             self.tally.warnings |= self.results.warnings
 
-    def _take_carried(self, carried: Carried) -> None:
+    def _take_carried(self, carried: "Carried") -> None:
         """Add the columns of the carried inputs, and settle the rows that have none."""
         self.columns |= carried.columns
         self.tally.closing = carried.closing

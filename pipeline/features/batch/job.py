@@ -10,7 +10,6 @@ from proofmint.claims.core.errors import CheckerUnavailable, InvalidInput
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.engine.verification import invalid_report, unrecorded
 from proofmint.pipeline.features.batch.invoices.opening import name_of, open_rows
-from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
 from proofmint.pipeline.features.batch.moving.table_options import JoinedFiles
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
@@ -27,6 +26,7 @@ from proofmint.pipeline.support.output_files import OutputFile, check_output_nam
 from proofmint.pipeline.support.paths import is_same_file
 
 if TYPE_CHECKING:
+    from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
     from proofmint.pipeline.features.batch.recording import TableRecorder
     from proofmint.pipeline.records.certificates.sources import RecordingFiles
 
@@ -98,7 +98,7 @@ class TableJob:
             name=name_of(each_name(self.rows)),
             source=open_rows(each_name(self.rows), cleanup),
             reading=self.reading,
-            others={name: OtherFile.opened(path, reading, cleanup) for name, (path, reading) in self.tables.items()},
+            others=self._open_others(cleanup) if self.tables else {},
             out=out,
             as_arrow=self.as_arrow,
             threads=self.threads,
@@ -112,6 +112,12 @@ class TableJob:
         if out and report.rows.results:
             remember_results(out.path)
         return report
+
+    def _open_others(self, cleanup: ExitStack) -> dict[str, "OtherFile"]:
+        """Open the joined tables until `cleanup` ends. Raise InvalidInput."""
+        from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
+
+        return {name: OtherFile.opened(path, reading, cleanup) for name, (path, reading) in self.tables.items()}
 
     def _check_outputs(self) -> None:
         """Raise InvalidInput if the flags for outputs do not fit together."""

@@ -8,8 +8,8 @@ Invariants:
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.check.loader import Files, load
 from proofmint.claims.core.errors import CheckerUnavailable
 from proofmint.pipeline.engine.attempt import Attempt
@@ -24,14 +24,8 @@ from proofmint.pipeline.features.batch.evidence import Spellings, guess_spelling
 from proofmint.pipeline.features.batch.invoices.opening import RowSource, documents_in
 from proofmint.pipeline.features.batch.invoices.report import in_terms_of_files, totals_by_currency
 from proofmint.pipeline.features.batch.invoices.table import CURRENCY_COLUMN, FORMAT, PLAIN_HEADERS, InvoiceTable
-from proofmint.pipeline.features.batch.layout import Layout, cell_domains, domains_of, nothing_compared
-from proofmint.pipeline.features.batch.moving.findings import outcome_of
-from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
-from proofmint.pipeline.features.batch.moving.report import with_moves
-from proofmint.pipeline.features.batch.moving.results_order import ResultsInOrder
-from proofmint.pipeline.features.batch.moving.spill import USUAL_THREADS, Spill
-from proofmint.pipeline.features.batch.moving.table import MovedTable
-from proofmint.pipeline.features.batch.opened_table import open_for_rule
+from proofmint.pipeline.features.batch.layout import cell_domains, domains_of, nothing_compared
+from proofmint.pipeline.features.batch.opened_table import OpenedTable, open_for_rule
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
 from proofmint.pipeline.features.batch.report import BatchReport, RowsReport
 from proofmint.pipeline.features.batch.results.form import ResultsForm, columns_of, dialect
@@ -40,7 +34,7 @@ from proofmint.pipeline.features.batch.results.item_lines import value_columns
 from proofmint.pipeline.features.batch.results.slicing import PartSlicer
 from proofmint.pipeline.features.batch.results.writers import ResultsFile, format_of
 from proofmint.pipeline.features.batch.row_view import row_view
-from proofmint.pipeline.features.batch.sources.table import Part, SourceTable, add_rows
+from proofmint.pipeline.features.batch.sources.table import Part, add_rows
 from proofmint.pipeline.features.batch.spelling import WrongGuess
 from proofmint.pipeline.features.batch.summary import (
     claim_outcome,
@@ -59,6 +53,10 @@ from proofmint.pipeline.kernel.seal import require
 from proofmint.pipeline.kernel.status import Status
 from proofmint.pipeline.support.output_files import OutputFile
 
+if TYPE_CHECKING:  # What moves rows is imported only by a run that moves them.
+    from proofmint.pipeline.features.batch.moving.other_tables import OtherFile
+    from proofmint.pipeline.features.batch.moving.results_order import ResultsInOrder
+
 _MOST_RESTARTS = 3  # One settles the spellings. Another is needed only if two keys have one number by chance.
 _ONLY_FIRST_ROWS = (
     "there is nothing to check in the rows: each is the first of its sequence, and carries only its own cells; "
@@ -74,7 +72,7 @@ class TableRun:
     name: str
     source: RowSource
     reading: Reading
-    others: Mapping[str, OtherFile] = field(default_factory=dict)  # These are the joined tables, by their names.
+    others: Mapping[str, "OtherFile"] = field(default_factory=dict)  # These are the joined tables, by their names.
     out: OutputFile | None = None
     as_arrow: bool = False  # The results come back in the report.
     watcher: RowWatcher | None = None
@@ -119,7 +117,7 @@ class TableRun:
         if not (layout.compares or may_only_compute):
             raise nothing_compared(layout, can_compute=bool(file.mint))
         pattern = None if invoices or moved else RowPattern.of(table, cell_domains(file, layout), reading)
-        form = self._form(file, table, layout, spellings)
+        form = self._form(opened, spellings)
         setup = TableSetup(layout, reading, spellings, form, pattern, table.first_row, watcher, currency)
         try:
             reading_ends = cleanup.enter_context(ExitStack())
@@ -127,19 +125,21 @@ class TableRun:
             read_foreign_text(file, checkers)
             run.judge_claims([claim for claim in file.claims if claim.name not in checker.checks.row_rule.claims])
             restarts = iter(range(_MOST_RESTARTS))
-            while (tally := self._tally(table, checker, results, kept, reading_ends)) is None:
+            while (tally := self._tally(opened, checker, results, kept, reading_ends)) is None:
                 require(next(restarts, None) is not None, "the table's spellings and keys could not be settled")
                 reading_ends.close()
                 spellings = opened.spellings(settle_spellings)
-                setup = replace(setup, spellings=spellings, results=self._form(file, table, layout, spellings))
+                setup = replace(setup, spellings=spellings, results=self._form(opened, spellings))
                 checker, results, kept = self._start(run, setup, reading_ends)
             if layout.needs_links and not (tally.has_links or may_only_compute):
                 raise Unreadable("schema", _ONLY_FIRST_ROWS)
             if watcher:
                 watcher.finish(tally.verdicts.get(None))
-            of_keys = [
-                (one, outcome_of(one, tally.total, checker.provers)) for one in (moved.findings if moved else ())
-            ]
+            of_keys = []
+            if moved:
+                from proofmint.pipeline.features.batch.moving.findings import outcome_of
+
+                of_keys = [(one, outcome_of(one, tally.total, checker.provers)) for one in moved.findings]
             of_table = [
                 (claim, table_claim_outcome(claim, checker.checks, tally, kept, checker.provers, self.name))
                 for claim in checker.checks.view.table.claims
@@ -162,7 +162,10 @@ class TableRun:
             run.add(Attempt(checkers, "totals row", check.level), totals_outcome(faults), 1)
         run.add(Attempt(checkers, "rows", check.level), rows_outcome(check, tally), 1, is_listed=False)
         rows = rows_report(self.name, table, checker.checks, setup, tally)
-        rows = with_moves(rows, moved) if moved else rows
+        if moved:
+            from proofmint.pipeline.features.batch.moving.report import with_moves
+
+            rows = with_moves(rows, moved)
         rows = rows.model_copy(update={"totals": totals_by_currency(tally, checker.checks)}) if invoices else rows
         run.warnings += warnings_of(tally)
         run.tolerated = tally.tolerated  # An example has its own note.
@@ -177,14 +180,12 @@ class TableRun:
         }
         return BatchReport.model_validate(dict(report) | more)
 
-    def _form(self, file: ClaimFile, table: SourceTable, layout: Layout, spellings: Spellings) -> ResultsForm | None:
+    def _form(self, opened: OpenedTable, spellings: Spellings) -> ResultsForm | None:
         """Return the form of the results, if they are asked for."""
         if not (self.out or self.as_arrow):
             return None
-        form, moved = (
-            format_of(self.out.path) if self.out else "arrow",
-            table if isinstance(table, MovedTable) else None,
-        )
+        file, table, layout, moved = opened.file, opened.table, opened.layout, opened.moved
+        form = format_of(self.out.path) if self.out else "arrow"
         headers = moved.file_headers if moved else layout.headers
         places = [*layout.claimed.values(), *layout.inputs.values()]
         marks = [one.decimal for at in places for one in spellings[at].values() if one.decimal]
@@ -214,16 +215,20 @@ class TableRun:
         return checker, results, KeptTable(checker.checks.row_rule, cleanup)
 
     def _tally(
-        self, table: SourceTable, checker: PartChecker, results: Results | None, kept: KeptTable, cleanup: ExitStack
+        self, opened: OpenedTable, checker: PartChecker, results: Results | None, kept: KeptTable, cleanup: ExitStack
     ) -> Tally | None:
         """Check every row. Return None if a cell puts in doubt a spelling that was only guessed."""
-        if not isinstance(table, MovedTable):
-            return self._tally_parts(table, checker, results, kept, cleanup)
+        if (table := opened.moved) is None:
+            return self._tally_parts(opened, checker, results, kept, usual_threads(), cleanup)
+        from proofmint.pipeline.features.batch.moving.results_order import ResultsInOrder
+        from proofmint.pipeline.features.batch.moving.spill import USUAL_THREADS, Spill
+
+        usual = min(usual_threads(), USUAL_THREADS)
         spill, form = Spill(self.threads or usual_threads(), cleanup), checker.setup.results
         unordered = ResultsInOrder(form, spill) if form else None
         try:
             table.start(spill, checker.checks.row_rule.codes, with_results=form is not None)
-            if (tally := self._tally_parts(table, checker, unordered, kept, cleanup)) is None:
+            if (tally := self._tally_parts(opened, checker, unordered, kept, usual, cleanup)) is None:
                 return None
         except WrongGuess:
             return None
@@ -236,27 +241,25 @@ class TableRun:
 
     def _tally_parts(
         self,
-        table: SourceTable,
+        opened: OpenedTable,
         checker: PartChecker,
-        results: Results | ResultsInOrder | None,
+        results: "Results | ResultsInOrder | None",
         kept: KeptTable,
+        usual: int,
         cleanup: ExitStack,
     ) -> Tally | None:
-        """Do as `_tally`, for the parts that the table gives."""
+        """Do as `_tally`, for the parts that the table gives. Take `usual` threads if the user does not say."""
         if self.spread:
             workers = self.spread(checker.setup, cleanup)
         else:
-            usual = min(usual_threads(), USUAL_THREADS) if isinstance(table, MovedTable) else usual_threads()
             workers = cleanup.enter_context(on_threads(checker, self.threads or usual))
-        tally, done = Tally(), 0
+        table, tally, done = opened.table, Tally(), 0
         pattern = checker.setup.pattern
         # A table that is moved has settled its totals rows already.
-        reading = Reading() if isinstance(table, MovedTable) else checker.setup.reading
+        reading = Reading() if opened.moved else checker.setup.reading
         totals = TotalsFinder(pattern.amounts if pattern else {}, table.headers, reading)
         form = checker.setup.results
-        slicer = (
-            PartSlicer(len(table.headers)) if form and form.has_items and not isinstance(table, MovedTable) else None
-        )
+        slicer = PartSlicer(len(table.headers)) if form and form.has_items and not opened.moved else None
         for later, part in workers.tallies(slicer.sliced(table.parts()) if slicer else table.parts()):
             later = _with_totals_settled(later, part, workers, totals, table.first_row + tally.span)
             if later.is_guess_wrong:

@@ -10,7 +10,6 @@ from proofmint.claims.core.rule import Level
 from proofmint.claims.lower.rows import EvaluatedRow
 from proofmint.pipeline.engine.checkers import Checkers
 from proofmint.pipeline.features.batch import single
-from proofmint.pipeline.features.batch.across.carrying import Carrier
 from proofmint.pipeline.features.batch.across.provers import RowProvers
 from proofmint.pipeline.features.batch.checks import Checks
 from proofmint.pipeline.features.batch.evidence import Spellings
@@ -53,7 +52,11 @@ class TableCheckers:
         self.lean = LeanRows(self.lean_rows, self.checks.row_rule, seconds) if self.lean_rows else None
         self.provers = RowProvers(checkers, self.checks.row_rule.level, self.proving, self.lean_rows)
         view, check = self.checks.view, self.checks.row_rule
-        self.carrier = Carrier(view, check, self.provers, setup.first_row) if view.table.carries else None
+        self.carrier = None
+        if view.table.carries:
+            from proofmint.pipeline.features.batch.across.carrying import Carrier
+
+            self.carrier = Carrier(view, check, self.provers, setup.first_row)
         self.is_closed = False
         _ = checkers.z3.version  # A missing Z3 shows before any row is read.
         self._unconfirmed = 0  # This counts the latest rows, with none confirmed between them.

@@ -18,6 +18,7 @@ def main() -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     code = Status.ERROR.exit_code
     gc.set_threshold(50_000)  # At the usual 700, a long list spends a third of its time in collections.
+    gc.disable()  # `run_command` turns it on after its imports, which make much that lasts and no garbage.
 
     def run() -> None:
         nonlocal code
@@ -48,4 +49,7 @@ def run_command(arguments: list[str]) -> int:
                 remove_on_exit(arguments, cleanup)
         from proofmint.pipeline.frontends.cli.dispatch import dispatch
 
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         return dispatch(arguments)
