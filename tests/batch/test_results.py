@@ -117,7 +117,25 @@ def test_results_with_items_read_like_their_table_and_may_be_replaced(run, tmp_p
     assert run(PLAN, LOANS, out=tmp_path / name).rows.results
 
 
-def test_a_line_with_an_amount_is_checked_whatever_its_item(run, tmp_path):
+@pytest.mark.parametrize(("name", "kind", "other"), [("fee", "USD", "0"), ("loan", "text", '"Z"')])
+def test_another_rule_does_not_count_a_row_once_for_each_item(run, tmp_path, name, kind, other):
+    run(PLAN, "loan,fee,amount,months\nA,7.00,5.00,3\n", out=(out := tmp_path / "out.csv"))
+    rule = f"inputs: {{{name}: {kind}}}\nclaims: {{c: {name} != {other}}}\ntable: {{claims: {{n: len(rows) == 3}}}}\n"
+    report = run(rule, out)
+    assert (report.status, report.rows.verified, report.rows.invalid) == (Status.INVALID, 1, 2)
+    assert "--ignore row_item" in report.rows.problems[0].reason
+    assert run(rule, out, ignore=["row_item"]).status is Status.VERIFIED
+
+
+def test_results_with_items_are_not_joined_in_silence(run, tmp_path):
+    run(PLAN, "loan,fee,amount,months\nA,7.00,5.00,3\n", out=(out := tmp_path / "out.csv"))
+    rule = "inputs: {loans: {list: {fields: {fee: USD}}}}\ndefine: {fees: sum(one.fee for one in loans)}\n"
+    rule, table = rule + "table: {join: {loans: {table: book, on: [loan]}}}\n", "loan,fees\nA,21.00\n"
+    assert "book.ignore=row_item" in run(rule, table, tables={"book": out}).errors[0].message
+    assert run(rule, table, tables={"book": out}, options={"book": {"ignore": ["row_item"]}})
+
+
+def test_a_line_with_an_amount_is_never_passed_over(run, tmp_path):
     run(PLAN, LOANS, out=(out := tmp_path / "out.csv"))
     out.write_bytes(out.read_bytes().replace(b"A,x,,", b"A,x,99.00,"))
     assert run(PLAN, out).rows.invalid == 2

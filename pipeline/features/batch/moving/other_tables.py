@@ -24,6 +24,7 @@ from proofmint.pipeline.features.batch.moving.keys import KeyPart, TablePlaces, 
 from proofmint.pipeline.features.batch.moving.scanning import TableToScan
 from proofmint.pipeline.features.batch.near_names import header_key, may_mean, near_name, numbered_copy
 from proofmint.pipeline.features.batch.reading import Reading, Unreadable
+from proofmint.pipeline.features.batch.results.item_lines import item_column
 from proofmint.pipeline.features.batch.sources.inner_keys import with_inner_columns
 from proofmint.pipeline.features.batch.sources.opening import TableFile
 from proofmint.pipeline.support.paths import NamedFrame
@@ -127,6 +128,13 @@ class OtherTable:
     def _columns(self, names: Sequence[str]) -> dict[str, int]:
         """Return the place of each name that has a column. Raises Unreadable."""
         headers, join = self.table.headers, self.join
+        if (item := item_column(headers, self.reading)) is not None:
+            raise Unreadable(
+                "schema",
+                "these are results with a line for each item of a list, so a row may be there several times; join the "
+                f"table that they were made from, or pass --table-option {join.table}.ignore={headers[item]} to take "
+                "each line for a row",
+            )
         found = match_headers(headers, names, self.reading)
         full = {f"{join.input.name}.{name}": name for name in names if name not in found}
         found |= {full[name]: at for name, at in match_headers(headers, full, self.reading).items()}

@@ -1,6 +1,8 @@
 """Passes over the lines that results add for the items of a list, so that results read like their table.
 
-This module is trusted. Invariant: a line is passed over only if it has no claimed value and no amount of the rule.
+This module is trusted. Invariants:
+- A line is passed over only if it has no claimed value and no amount of the rule.
+- Any other such line may repeat its row. It counts only if the rule gathers lines or reads our columns, or by a flag.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,6 +16,7 @@ from proofmint.claims.core.types import Quantity
 from proofmint.claims.lower.shapes import is_nested
 from proofmint.pipeline.features.batch.arrays import as_numpy
 from proofmint.pipeline.features.batch.field_columns import record_fields
+from proofmint.pipeline.features.batch.header_matching import ignored_columns
 from proofmint.pipeline.features.batch.layout import domains_of, field_names
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.notation.headers import with_loose_keys
@@ -22,6 +25,10 @@ from proofmint.pipeline.features.batch.sources.table import Block, Part, RowSet,
 from proofmint.pipeline.records.output_kinds import ITEM_COLUMN, STATUS_COLUMNS
 
 _REASON = "holds only a further item of the results above"
+_IN_DOUBT = (
+    "this is a further line of the results above, and may only repeat their cells; check the table that they were "
+    f"made from, or pass --ignore {ITEM_COLUMN} to take each line for a row"
+)
 
 
 def value_columns(headers: Sequence[str], file: ClaimFile, reading: Reading) -> frozenset[int]:
@@ -34,25 +41,32 @@ def value_columns(headers: Sequence[str], file: ClaimFile, reading: Reading) -> 
     return frozenset(at for at, header in enumerate(headers) if header_key(header.rstrip(".*")) in keys)
 
 
-def without_item_lines(table: SourceTable, file: ClaimFile, reading: Reading) -> SourceTable:
-    """Return the table without such lines, if it has the columns of results with items."""
+def item_column(headers: Sequence[str], reading: Reading) -> int | None:
+    """Return the column that numbers the items in results, unless there is none or it is ignored. Raises Unreadable."""
     ours = [*STATUS_COLUMNS, ITEM_COLUMN]
-    last = table.headers.index(ITEM_COLUMN) if ITEM_COLUMN in table.headers else 0
-    if table.headers[: last + 1][-len(ours) :] != ours or not (values := value_columns(table.headers, file, reading)):
+    last = headers.index(ITEM_COLUMN) if ITEM_COLUMN in headers else 0
+    return last if headers[: last + 1][-len(ours) :] == ours and last not in ignored_columns(headers, reading) else None
+
+
+def without_item_lines(table: SourceTable, file: ClaimFile, reading: Reading) -> SourceTable:
+    """Return the table without such lines, if it has the columns of results with items. Raises Unreadable."""
+    if (item := item_column(table.headers, reading)) is None:
         return table
-    return _WithoutItemLines(table, last, values)
+    values = value_columns(table.headers, file, reading)
+    return _WithoutItemLines(table, item, values, bool(reading.group_by) or max(values, default=0) >= item)
 
 
 class _WithoutItemLines:
-    def __init__(self, table: SourceTable, item: int, values: frozenset[int]) -> None:
-        self._table, self._item, self._values = table, item, values
+    def __init__(self, table: SourceTable, item: int, values: frozenset[int], reads_lines: bool) -> None:
+        self._table, self._item, self._values, self._reads_lines = table, item, values, reads_lines
         self.headers, self.inner_keys = table.headers, table.inner_keys
         self.first_row, self.size, self.how = table.first_row, table.size, table.how
         self.passed_rows, self.passed_sheets = table.passed_rows, table.passed_sheets
 
     def parts(self, *, small_first: bool = False) -> Iterator[Part]:
         """Yield the rows, in parts. Raises Unreadable."""
-        return (_PartOfResults(part, self._item, self._values) for part in self._table.parts(small_first=small_first))
+        for part in self._table.parts(small_first=small_first):
+            yield _PartOfResults(part, self._item, self._values, self._reads_lines)
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,7 @@ class _PartOfResults:
     part: Part
     item: int
     values: frozenset[int]
+    reads_lines: bool
 
     @property
     def size(self) -> int:
@@ -69,9 +84,13 @@ class _PartOfResults:
     def read(self, columns: Sequence[int]) -> Block:
         """Return a block with at least these columns. Raises Unreadable."""
         block = self.part.read(sorted({*columns, *self.values, self.item}))
-        empty = replace(block, cells={at: block.cells[at] for at in self.values}).blank_rows()
+        values = {at: block.cells[at] for at in self.values}
+        empty = replace(block, cells=values).blank_rows() if values else np.zeros(0, np.intp)
         is_further = as_numpy(pc.match_substring_regex(block.cells[self.item].text, "^(?:[2-9]|[1-9][0-9]+)$"))
         rows, passed = empty[is_further[empty]], dict(block.passed_over)
+        if not self.reads_lines:
+            in_doubt = np.setdiff1d(np.flatnonzero(is_further), rows).tolist()
+            block = replace(block, broken={**dict.fromkeys(in_doubt, _IN_DOUBT), **block.broken})
         add_rows(passed, {_REASON: RowSet.of(rows if block.offsets is None else block.offsets[rows])})
         records = block.records if isinstance(block.records, bool) else np.delete(block.records, rows)
         return replace(block.without(rows), passed_over=passed, records=records)
