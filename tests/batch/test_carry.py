@@ -174,3 +174,12 @@ def test_a_sequence_that_stops_in_one_part_stays_stopped_in_the_next(run, monkey
     rows[200][2] = "n/a"
     found = run(ACCOUNT, rows).rows
     assert (found.verified, found.invalid, found.carried) == (199, 301, {"before": "balance"})
+
+
+def test_a_closing_balance_in_a_totals_row_is_not_taken_for_a_wrong_sum(run):
+    rows = [HEADER, ["A", "1", "10.00", "111.00"], ["A", "2", "20.00", "132.11"], ["Subtotal", "", "30.00", "132.11"]]
+    (error,) = run(ACCOUNT, rows).errors
+    assert error.line == 4 and "closing value" in error.message and "--totals-rows 4" in error.message
+    assert run(ACCOUNT, rows, totals_rows="4").verified
+    rows[-1][2] = "31.00"
+    assert run(ACCOUNT, rows, totals_rows="4").status == "refuted"

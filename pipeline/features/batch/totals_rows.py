@@ -6,7 +6,7 @@ Invariants:
 - A row that could be a totals row or an ordinary one stops the run, unless --totals-rows says which.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -65,9 +65,11 @@ class _Comparison:
 class TotalsFinder:
     """Follows a table's outline from its first row to its last."""
 
-    def __init__(self, amounts: Mapping[int, Domain], headers: Sequence[str], reading: Reading) -> None:
-        """Take the checked columns of amounts, by their places. Raises Unreadable for a wrong --totals-rows."""
-        self._amounts, self._headers = amounts, headers
+    def __init__(
+        self, amounts: Mapping[int, Domain], headers: Sequence[str], reading: Reading, carried: Collection[int] = ()
+    ) -> None:
+        """Take the checked columns of amounts, and those that are carried. Raises Unreadable for a wrong flag."""
+        self._amounts, self._headers, self._carried = amounts, headers, carried
         self.named, self._is_every = reading.named_totals_rows(), reading.totals_rows == "all"
         self.passed_over: dict[str, RowSet] = {}
         self.faults: list[str] = []  # These say why the first few wrong totals rows are wrong.
@@ -222,6 +224,8 @@ class TotalsFinder:
             noise = min(rows * max(largest, abs(summed)) / 10**14, _MOST_NOISE) if at in entry.floats else 0
             if abs(said - summed) <= noise:
                 equal.append(said)
+            elif at in self._carried and self.named is not None:
+                continue
             elif least <= said <= most and _may_be_typical(self._amounts[at], least, most):
                 typical[at] = said, summed
             else:
@@ -235,6 +239,13 @@ class TotalsFinder:
             if at not in entry.other_summaries:
                 where = f"the totals row cannot be checked, in {quoted(self._headers[at])}"
                 raise Unreadable("bad-value", f"{where}: {fault}", row)
+        for at in (at for at in found.wrong if at in self._carried):
+            raise Unreadable(
+                "schema",
+                f"the totals row has no sum in {quoted(self._headers[at])}, which is carried between rows, so it may "
+                f"show a closing value; to leave that cell unchecked, name the totals rows, as in --totals-rows {row}",
+                row,
+            )
         reason = DOES_NOT_ADD_UP if found.wrong else NOT_ADDED if found.is_open else ADDS_UP
         reason = NO_SUMS if reason == ADDS_UP and not found.equal else reason
         add_rows(self.passed_over, {reason: RowSet.of(np.array([row]))})

@@ -49,6 +49,7 @@ class TableToScan:
     spellings: Spellings
     others: Collection[int]  # These are kept too.
     keys: Mapping[int, Domain | None] = field(default_factory=dict)  # A plain column has no domain.
+    carried: Collection[int] = ()  # These hold values that go from row to row.
 
 
 class Scanned:
@@ -122,7 +123,9 @@ class Scanned:
         The columns `once` hold values of a whole group, which a total counts once. The rows then have the mark KEY.
         """
         pattern, table = self._pattern, self._source.table
-        totals = TotalsFinder(pattern.amounts if pattern else {}, table.headers, self._source.reading)
+        totals = TotalsFinder(
+            pattern.amounts if pattern else {}, table.headers, self._source.reading, self._source.carried
+        )
         if pattern and (totals.named or self._has_suspects or self._may_end_in_totals(pattern)):
             firsts = {at: self._first_in_groups(pattern, at, rule_texts) for at in pattern.amounts.keys() & once}
             outline = partial(self._outline, pattern, totals.named or (), rule_texts, firsts)

@@ -99,7 +99,9 @@ class MovedTable:
             self.how["order"] = ", ".join(said)
         typed = {moved.sources[moved.plain[name]]: of for name, of in moved.field_domains.items()}
         spelt = spellings_of(lines, typed | domains, lines.reading)
-        self._source = TableToScan(lines, lines.reading, domains, spelt, ())
+        running = {name for one in self._file.table.carries for name in (one.input.name, one.source.name)}
+        carried = [moved.sources[at] for name, at in layout.claimed.items() if name in running and at in self._checked]
+        self._source = TableToScan(lines, lines.reading, domains, spelt, (), carried=carried)
         self._spelt = {at: spelt[source] for at, source in enumerate(moved.sources) if source in spelt}
         orders = {moved.sources[at]: of for at, of in self._orders.items() if isinstance(of, Domain)}
         self._spelt_orders = spellings_of(lines, (typed | domains) | orders, lines.reading) if orders else {}
