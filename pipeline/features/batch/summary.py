@@ -62,7 +62,7 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
         )
         + fields,
         unchecked_columns=tuple(
-            UncheckedColumn(header=header if header.strip() else f"column {at + 1}", ignored=at in ignored)
+            unchecked_column(at, header, ignored)
             for at, header in enumerate(layout.headers)
             if at not in checked and header not in layout.gathered
         ),
@@ -92,6 +92,11 @@ def rows_report(name: str, table: SourceTable, checks: Checks, setup: TableSetup
             if (totals := tally.totals.get(result)) and result not in carried
         ),
     )
+
+
+def unchecked_column(at: int, header: str, ignored: Collection[int]) -> UncheckedColumn:
+    """Return how a report lists the column at this place."""
+    return UncheckedColumn(header=header if header.strip() else f"column {at + 1}", ignored=at in ignored)
 
 
 def checked_column(

@@ -24,6 +24,7 @@ from proofmint.pipeline.engine.plans.choice import PlanDrafter
 from proofmint.pipeline.features.batch.across.provers import NO_RESULT
 from proofmint.pipeline.features.batch.across.stacking import end_to_end, shortened
 from proofmint.pipeline.features.batch.columns import Texts
+from proofmint.pipeline.features.batch.sources.nested import stretches
 from proofmint.proposer.recurrences import MOST_BITS, Recurrence
 
 _FEWEST_LANES = 100  # With fewer sequences in a turn, the compiled loop is quicker,
@@ -87,7 +88,7 @@ class CarryProposer:
         if self._row is None or self._recurrence is None:
             return None
         variables = self._row[0].cells
-        rows = order[np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
+        rows = order[stretches(starts, counts)[1]]
         own = {variables[name]: column.only(rows) for name, column in cells.items()}
         with suppress(LimitReached, RecursionError):
             first = {variables[name]: column for name, column in openings.items()}

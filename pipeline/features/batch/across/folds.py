@@ -51,9 +51,8 @@ class Folder:
         return amounts.only(places)
 
     def _running(self, amounts: Amounts, starts: Rows) -> Amounts:
-        if (items := on_one_step(amounts, MOST_DENOMINATOR_BITS)) is None:
-            raise Unconfirmed(_TOO_FINE)
-        if items.step.denominator.bit_length() > MOST_DENOMINATOR_BITS:
+        items = on_one_step(amounts, MOST_DENOMINATOR_BITS)
+        if items is None or items.step.denominator.bit_length() > MOST_DENOMINATOR_BITS:
             raise Unconfirmed(_TOO_FINE)
         so_far, is_first = folds.running_totals(items.units, starts), np.zeros(len(items.units), np.int64)
         is_first[starts] = 1

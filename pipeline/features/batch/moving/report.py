@@ -2,8 +2,8 @@
 
 from proofmint.pipeline.features.batch.header_matching import ignored_columns
 from proofmint.pipeline.features.batch.moving.table import JoinedRows, MovedTable
-from proofmint.pipeline.features.batch.report import JoinedTable, RowsReport, UncheckedColumn
-from proofmint.pipeline.features.batch.summary import checked_column, passed_over
+from proofmint.pipeline.features.batch.report import JoinedTable, RowsReport
+from proofmint.pipeline.features.batch.summary import checked_column, passed_over, unchecked_column
 
 
 def with_moves(rows: RowsReport, table: MovedTable) -> RowsReport:
@@ -32,9 +32,7 @@ def _joined_table(joined: JoinedRows) -> JoinedTable:
             for name, at in sorted(other.found.items(), key=lambda one: one[1])
         ),
         unchecked_columns=tuple(
-            UncheckedColumn(header=header if header.strip() else f"column {at + 1}", ignored=at in ignored)
-            for at, header in enumerate(headers)
-            if at not in other.found.values()
+            unchecked_column(at, header, ignored) for at, header in enumerate(headers) if at not in other.found.values()
         ),
         passed_over=passed_over(scanned.passed_rows, other.table.passed_sheets),
     )
