@@ -127,6 +127,14 @@ def test_another_rule_does_not_count_a_row_once_for_each_item(run, tmp_path, nam
     assert run(rule, out, ignore=["row_item"]).status is Status.VERIFIED
 
 
+def test_another_rule_does_not_group_the_lines_that_were_added_for_items(run, tmp_path):
+    run(PLAN, "loan,fee,fees,amount,months\nA,7.00,21.00,5.00,3\n", out=(out := tmp_path / "out.csv"))
+    rule = "inputs: {lines: {list: {fields: {fee: USD}}}}\ndefine: {fees: sum(one.fee for one in lines)}\n"
+    report = run(rule, out, group_by="loan")
+    assert report.status is Status.INVALID and "--ignore row_item" in report.model_dump_json()
+    assert run(rule, out, group_by="loan", ignore=["row_item"]).status is Status.VERIFIED
+
+
 def test_results_with_items_are_not_joined_in_silence(run, tmp_path):
     run(PLAN, "loan,fee,amount,months\nA,7.00,5.00,3\n", out=(out := tmp_path / "out.csv"))
     rule = "inputs: {loans: {list: {fields: {fee: USD}}}}\ndefine: {fees: sum(one.fee for one in loans)}\n"

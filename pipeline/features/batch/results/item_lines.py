@@ -2,10 +2,11 @@
 
 This module is trusted. Invariants:
 - A line is passed over only if it has no claimed value and no amount of the rule.
-- Any other such line may repeat its row. It counts only if the rule gathers lines or reads our columns, or by a flag.
+- Any other such line may repeat its row. It counts only by a flag, if the rule reads our columns, or if the rule
+  gathers lines and it has a value that the line above does not.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from proofmint.claims.check.claim_file import ClaimFile
 from proofmint.claims.core.types import Quantity
+from proofmint.claims.lower.integer_columns import Flags
 from proofmint.claims.lower.shapes import is_nested
 from proofmint.pipeline.features.batch.arrays import as_numpy
 from proofmint.pipeline.features.batch.field_columns import record_fields
@@ -21,7 +23,7 @@ from proofmint.pipeline.features.batch.layout import domains_of, field_names
 from proofmint.pipeline.features.batch.near_names import header_key
 from proofmint.pipeline.features.batch.notation.headers import with_loose_keys
 from proofmint.pipeline.features.batch.reading import Reading
-from proofmint.pipeline.features.batch.sources.table import Block, Part, RowSet, SourceTable, add_rows
+from proofmint.pipeline.features.batch.sources.table import Block, Cells, Part, RowSet, SourceTable, add_rows
 from proofmint.pipeline.records.output_kinds import ITEM_COLUMN, STATUS_COLUMNS
 
 _REASON = "holds only a further item of the results above"
@@ -53,12 +55,12 @@ def without_item_lines(table: SourceTable, file: ClaimFile, reading: Reading) ->
     if (item := item_column(table.headers, reading)) is None:
         return table
     values = value_columns(table.headers, file, reading)
-    return _WithoutItemLines(table, item, values, bool(reading.group_by) or max(values, default=0) >= item)
+    return _WithoutItemLines(table, item, values, bool(reading.group_by))
 
 
 class _WithoutItemLines:
-    def __init__(self, table: SourceTable, item: int, values: frozenset[int], reads_lines: bool) -> None:
-        self._table, self._item, self._values, self._reads_lines = table, item, values, reads_lines
+    def __init__(self, table: SourceTable, item: int, values: frozenset[int], is_grouped: bool) -> None:
+        self._table, self._item, self._values, self._is_grouped = table, item, values, is_grouped
         self.headers, self.inner_keys = table.headers, table.inner_keys
         self.first_row, self.size, self.how = table.first_row, table.size, table.how
         self.passed_rows, self.passed_sheets = table.passed_rows, table.passed_sheets
@@ -66,7 +68,7 @@ class _WithoutItemLines:
     def parts(self, *, small_first: bool = False) -> Iterator[Part]:
         """Yield the rows, in parts. Raises Unreadable."""
         for part in self._table.parts(small_first=small_first):
-            yield _PartOfResults(part, self._item, self._values, self._reads_lines)
+            yield _PartOfResults(part, self._item, self._values, self._is_grouped)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class _PartOfResults:
     part: Part
     item: int
     values: frozenset[int]
-    reads_lines: bool
+    is_grouped: bool
 
     @property
     def size(self) -> int:
@@ -88,9 +90,20 @@ class _PartOfResults:
         empty = replace(block, cells=values).blank_rows() if values else np.zeros(0, np.intp)
         is_further = as_numpy(pc.match_substring_regex(block.cells[self.item].text, "^(?:[2-9]|[1-9][0-9]+)$"))
         rows, passed = empty[is_further[empty]], dict(block.passed_over)
-        if not self.reads_lines:
-            in_doubt = np.setdiff1d(np.flatnonzero(is_further), rows).tolist()
+        if max(self.values, default=0) < self.item:
+            may_repeat = (
+                is_further & _repeat_the_line_above(values.values(), block.count) if self.is_grouped else is_further
+            )
+            in_doubt = np.setdiff1d(np.flatnonzero(may_repeat), rows).tolist()
             block = replace(block, broken={**dict.fromkeys(in_doubt, _IN_DOUBT), **block.broken})
         add_rows(passed, {_REASON: RowSet.of(rows if block.offsets is None else block.offsets[rows])})
         records = block.records if isinstance(block.records, bool) else np.delete(block.records, rows)
         return replace(block.without(rows), passed_over=passed, records=records)
+
+
+def _repeat_the_line_above(columns: Iterable[Cells], count: int) -> Flags:
+    """Return which lines have only blanks and the cells of the line above. The first may, for all a block shows."""
+    repeats = np.ones(count, bool)
+    for texts in (cells.text for cells in columns if count > 1):
+        repeats[1:] &= as_numpy(pc.equal(texts[1:], texts[:-1])) | (as_numpy(pc.binary_length(texts[1:])) == 0)
+    return repeats
