@@ -350,6 +350,12 @@ def test_an_order_goes_by_value(run, declared, cells):
     assert run(SEQUENCE % (declared, "", "step"), "step,n,so_far\n" + rows[2] + rows[0] + rows[1]).verified
 
 
+@pytest.mark.parametrize("cells", [("T-3", "T-2"), ("m - 2", "m - 1")])
+def test_a_dash_that_may_be_a_minus_orders_nothing(run, cells):
+    (error,) = run(SEQUENCE % ("", "", "step"), "step,n,so_far\n{},1,6\n{},5,5\n".format(*cells)).errors
+    assert "may be a minus" in error.message
+
+
 def test_a_place_in_doubt_makes_the_rest_of_its_sequence_invalid(results, run):
     table = "who,step,n,so_far\na,1,1,1\na,2,1,2\na,2,1,3\na,3,1,5\nb,1,1,1\nb,?,1,2\nc,1,1,1\n"
     report, rows = results(SEQUENCE % ("", "who", "step"), table)

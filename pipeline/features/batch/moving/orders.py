@@ -39,6 +39,7 @@ _PERIODS = (
     re.compile(rf"(?P<lead>[^0-9]*)(?P<number>[0-9]{{1,2}})(?P<gap>[^0-9,]+){_YEAR}"),
     re.compile(r"(?P<lead>[^0-9]*)(?P<number>[0-9]{1,9})(?P<gap>)(?P<year>)"),
 )
+_MAY_BE_NEGATIVE = re.compile(r"[^\W\d] ?- ?[0-9]{1,3}")  # `T-3` may come before `T-2`, and `P-3` after `P-2`.
 _DAY, _MONTH = "(?:0[1-9]|[12][0-9]|3[01])", "(?:0[1-9]|1[0-2])"
 _YEAR_FIRST = re.compile(f"{_YEAR}{_MONTH}{_DAY}?")
 # A spreadsheet may have dropped the first zero of a day or a month.
@@ -93,6 +94,12 @@ def order_of_texts(name: str, header: str, sample: Sequence[str]) -> Domain | st
         message = (
             f"the column {quoted(header)} orders the rows, and {quoted(cells[0])} may be a number or end in its year; "
             f"declare `{name}` under `inputs` as `integer`, or pass --date-format {name}=PATTERN, such as DDMMYYYY"
+        )
+        raise Unreadable("bad-value", message)
+    for cell in filter(_MAY_BE_NEGATIVE.fullmatch, cells):
+        message = (
+            f"the column {quoted(header)} orders the rows, and the dash in {quoted(cell)} may be a minus; write plain "
+            f"numbers, or declare `{name}` under `inputs` as a choice with its names in order"
         )
         raise Unreadable("bad-value", message)
     if Domain.of(Plain.DATETIME) in kinds:
