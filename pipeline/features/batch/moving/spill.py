@@ -105,7 +105,7 @@ class Spill:
                     self._file.write(bytes(-len(chunk) % _ALIGNMENT))
                 self._file.flush()
             except OSError as error:
-                fix = "make room there for three times the table as CSV, or set TMPDIR to another folder"
+                fix = "make room there for four times the table as CSV, or set TMPDIR to another folder"
                 message = f"cannot write a temporary file: {error.strerror or error}; {fix}"
                 raise invalid_input("io", message, tempfile.gettempdir()) from None
         return _StoredBatch(_FileSpan(start, tuple(map(len, chunks))), len(batch), size)
